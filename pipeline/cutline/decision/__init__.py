@@ -1,0 +1,1 @@
+"""Objectives, calibration, thresholds and intervals, on arrays alone."""
