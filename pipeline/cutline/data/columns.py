@@ -1,0 +1,85 @@
+"""Learning each column's type, and which columns are no use as features."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cutline.data.styles import readings
+from cutline.errors import InputError
+from cutline.scoring import MISSING, Column, Kind, cast_text, key
+
+SAMPLE = 2000
+MAX_LEVELS = 250
+# Rarer categories teach nothing, and could point at one person.
+MIN_LEVEL_ROWS = 3
+NAMED_ID = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid|key|index))$|[a-z](?:Id|ID)$|(?i:^id[\W_])|^Unnamed: 0$")
+
+
+def infer_kind(values: pd.Series, missing: tuple[str, ...]) -> Kind:
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return "category"
+    if values.dtype.kind != "O":
+        kinds: dict[str, Kind] = {"b": "boolean", "M": "date", "m": "category"}
+        return kinds.get(values.dtype.kind, "number")
+    present = values.dropna()
+    sample = present.iloc[:: max(1, len(present) // SAMPLE)]
+    if cast_text(sample, pa.float64()) is not None:
+        return "category" if _has_leading_zeros(present) else "number"
+    if any(isinstance(cell, list | dict | set | np.ndarray) for cell in sample.head(20)):
+        raise InputError(f"Column {values.name!r} holds lists or records. Flatten it, or name it in drop.")
+    cells = Counter(cell for cell in sample.tolist() if key(cell) not in MISSING and key(cell) not in missing)
+    if cells and all(key(cell) in ("true", "false") for cell in cells):
+        return "boolean"
+    if _mostly(cells, "number"):
+        return "category" if _has_leading_zeros(present.astype("str").str.strip()) else "number"
+    return "date" if _mostly(cells, "date") else "category"
+
+
+def _has_leading_zeros(texts: pd.Series) -> bool:
+    cells = pa.array(texts)
+    padded = cells.filter(pc.and_(pc.greater_equal(cells, "00"), pc.less(cells, "0:")))
+    return bool(pc.any(pc.utf8_is_digit(padded)).as_py())
+
+
+def _mostly(cells: Counter, kind: Kind) -> bool:
+    """Whether all but a few stray cells are of this kind. Reading the column then names the strays."""
+    strays = {cell: rows for cell, rows in cells.items() if not readings(cell, kind)}
+    stray_rows = sum(strays.values())
+    few = stray_rows <= max(3, 0.05 * cells.total()) and 2 * stray_rows < cells.total()
+    return few or (len(strays) <= 3 and len(cells) > 20)
+
+
+def why_useless(column: Column, values: pd.Series) -> str | None:
+    """The reason to leave a typed column out, if there is one."""
+    if column.kind == "category":
+        sample = values.iloc[:: max(1, len(values) // 50_000)]
+        counts = Counter(column.read(sample))
+        if len(counts) == 1 and len(set(column.read(values))) == 1:
+            return "constant"
+        counts.pop("", None)
+        repeated = sum(rows for rows in counts.values() if rows >= MIN_LEVEL_ROWS)
+        nearly_unique = len(counts) > 10 and repeated < 0.1 * counts.total()
+        named = NAMED_ID.search(column.name) and len(counts) > max(100, 0.2 * len(sample))
+        return "identifier or free text" if nearly_unique or named else None
+    present = values.dropna().to_numpy()
+    if not len(present) or (len(present) == len(values) and present.min() == present.max()):
+        return "constant"
+    if column.kind != "number" or len(present) < 20 or (present == np.round(present)).mean() < 0.999:
+        return None
+    distinct = len(pd.unique(present))
+    serial = distinct >= 0.99 * len(values) and np.ptp(present) < 2 * len(values)
+    named = NAMED_ID.search(column.name) and distinct > 0.2 * len(values)
+    return "identifier" if serial or named else None
+
+
+def with_levels(column: Column, values: pd.Series) -> Column:
+    """Levels go by frequency, then by first appearance, so that their spelling cannot change the model."""
+    if column.kind != "category":
+        return column
+    common = Counter(column.read(values)).most_common(MAX_LEVELS)
+    return replace(column, levels=tuple(level for level, rows in common if rows >= MIN_LEVEL_ROWS))

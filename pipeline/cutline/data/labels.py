@@ -1,0 +1,111 @@
+"""Reading the target: which rows have a label, and which label is the positive one."""
+
+import re
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cutline.errors import InputError, listing
+from cutline.scoring import BOOLEANS, MISSING, Labels, as_number, each_value, key
+
+TOTALS = re.compile(r"(grand |sub)?totals?:?|sum:?|summe|gesamt|average|mean")
+
+
+def label_key(value: Any) -> str:
+    return as_number(re.sub(r"^(-?\d+),(0+)$", r"\1", key(value)))
+
+
+def labelled(table: pd.DataFrame, target: str, missing: tuple[str, ...]) -> tuple[pd.DataFrame, list[str]]:
+    """The rows that have a label, and notes on the others."""
+    notes = []
+    if _ends_in_totals(table, target):
+        table, notes = table.iloc[:-1], ["The last row holds totals and was left out."]
+    keys = pd.Series(each_value(table[target], label_key, object), dtype=object)
+    absent = {*MISSING, *map(key, missing)}
+    others = set(keys.unique()) - absent
+    if len(others) != 2 or not others <= BOOLEANS.keys():
+        absent.discard("none")  # as in a failure type of `None`
+    if len(others) > 2 and key(target) in others:
+        absent.add(key(target))  # the header, repeated where files were joined
+    unlabelled = keys.isin(absent).to_numpy()
+    if unlabelled.all():
+        raise InputError(f"Column {target!r} has no labels. Name the column that holds the outcome as target.")
+    if unlabelled.any():
+        notes.append(f"Rows with no label were left out: {unlabelled.sum():,}.")
+        table = table[~unlabelled]
+    return table, notes
+
+
+def _ends_in_totals(table: pd.DataFrame, target: str) -> bool:
+    last = table.iloc[-1]
+    for name, cell in last.items():
+        if TOTALS.fullmatch(key(cell)) and (table[name] == cell).sum() == 1:
+            return True
+    if label_key(last[target]) in ("0", "1") or not label_key(last[target]).isdigit():
+        return False
+    numbers = pd.to_numeric(table[target].astype(object), errors="coerce")
+    return bool(numbers.iloc[:-1].isin([0, 1]).all() and numbers.iloc[-1] == numbers.iloc[:-1].sum())
+
+
+def learn_labels(values: pd.Series, positive: str | None) -> tuple[Labels, str]:
+    """The two labels as the user writes them, and a sentence that says which is positive."""
+    counts: Counter[str] = Counter()
+    spelling: dict[str, Any] = {}
+    for value, rows in values.value_counts().items():
+        if rows:
+            counts[label_key(value)] += rows
+            spelling.setdefault(label_key(value), value)
+    own = dict(zip(spelling, _native(list(spelling.values()))))
+    shown = listing(own.values())
+    if len(own) == 1:
+        raise InputError(f"Column {values.name!r} has one class only, {shown}. Rows of both classes are needed.")
+    if positive is None and len(own) > 2:
+        raise InputError(
+            f"Column {values.name!r} has {len(own):,} labels: {shown}. "
+            "Name the positive one with --positive, and it will stand against the rest."
+        )
+    # Between equally common labels, the later in order is the 1, true or yes.
+    chosen = min(sorted(own, reverse=True), key=counts.__getitem__) if positive is None else label_key(positive)
+    chosen = next((label for label in (chosen, *own) if label in own and _same(label, chosen)), chosen)
+    if chosen not in own:
+        raise InputError(f"{positive!r} is not a label of column {values.name!r}. Set positive to one of {shown}.")
+    said = f"The positive label is {own[chosen]!r}" + (", the rarer of the two" if positive is None else "")
+    rest = [label for name, label in own.items() if name != chosen]
+    if len(rest) > 1:
+        labels = Labels(str(own[chosen]), f"not {own[chosen]}", rest=True)
+        return labels, f"{said}, against the rest ({listing(rest, 6)})."
+    return Labels(own[chosen], rest[0]), f"{said}."
+
+
+def _native(labels: list[Any]) -> list[Any]:
+    """Plain Python values: text that spells numbers or booleans becomes them."""
+    texts = [str(label).strip() for label in labels]
+    if all(text.lower() in ("true", "false") for text in texts):
+        return [text.lower() == "true" for text in texts]
+    for pattern, kind in ((r"-?(0|[1-9]\d*)", int), (r"-?(0|[1-9]\d*)(\.\d+)?", float)):
+        if all(re.fullmatch(pattern, text) for text in texts):
+            return [kind(text) for text in texts]
+    return texts
+
+
+def _same(first: str, second: str) -> bool:
+    return first == second or BOOLEANS.get(first, -1) == BOOLEANS.get(second)
+
+
+def is_positive(values: pd.Series, labels: Labels) -> np.ndarray:
+    positive, negative = label_key(labels.positive), label_key(labels.negative)
+
+    def side(value: Any) -> bool:
+        label = label_key(value)
+        if labels.rest or label in (positive, negative):
+            return label == positive
+        if _same(label, positive) == _same(label, negative):
+            raise InputError(
+                f"Column {values.name!r} has the label {value!r}, but the model knows "
+                f"{labels.positive!r} and {labels.negative!r}. Mend or remove those rows."
+            )
+        return _same(label, positive)
+
+    return each_value(values, side, bool)

@@ -1,0 +1,47 @@
+"""Settings that say how a file is read and what its columns are for."""
+
+import csv
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator
+
+from cutline.decision.objectives import Section
+from cutline.scoring import Kind
+
+
+def _split(value: Any) -> Any:
+    if isinstance(value, str):
+        return [name.strip() for name in next(csv.reader([value], skipinitialspace=True), []) if name.strip()]
+    return value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_split)]
+
+
+class Reading(Section):
+    """Each of these is found from the file when it is not given."""
+
+    header: bool = True
+    sheet: str | None = None
+    encoding: str | None = None
+    decimal: Literal["point", "comma"] | None = None
+    dates: Literal["day_first", "month_first"] | None = None
+    missing: Names = ()
+
+
+@dataclass(frozen=True)
+class Roles:
+    target: str
+    weight: str | None = None
+    group: str | None = None
+    time: str | None = None
+    amounts: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    types: dict[str, Kind] = field(default_factory=dict)
+
+    @property
+    def needed(self) -> list[str]:
+        """The columns that labelled rows must have besides the features."""
+        return [name for name in (self.target, self.weight, self.group, self.time, *self.amounts) if name]

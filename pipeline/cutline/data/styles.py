@@ -1,0 +1,96 @@
+"""How a file writes its numbers and dates: found from its own cells, and never guessed."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from cutline.data.options import Reading
+from cutline.errors import InputError
+from cutline.scoring import SHORT_DATE, Column, UnreadableValue, cast_text, key, parse_date, parse_number
+
+STYLES = {"number": (".", ","), "date": ("day_first", "month_first")}
+QUESTIONS = {
+    "number": "has either a decimal mark or a thousands separator. Set read.decimal to point or comma",
+    "date": "has either the day or the month first. Set read.dates to day_first or month_first",
+}
+
+
+def readings(value: Any, kind: str) -> dict[str, Any]:
+    """The value of a cell under each style that can read it."""
+    found = {}
+    for style in STYLES[kind]:
+        try:
+            found[style] = (parse_number if kind == "number" else parse_date)(value, style)
+        except (ValueError, TypeError, OverflowError):
+            continue
+    return found
+
+
+def retype(table: pd.DataFrame, columns: Sequence[Column], reading: Reading) -> tuple[pd.DataFrame, list[Column]]:
+    """The `columns` of `table` with their numbers and dates parsed, and the style that each was written in."""
+    clues = {column.name: _clues(table[column.name], column.kind) for column in columns if column.kind in STYLES}
+    proven = {style for style, _ in clues.values()}
+    given = {"number": {"point": ".", "comma": ",", None: None}[reading.decimal], "date": reading.dates}
+    typed, styled = {}, []
+    for column in columns:
+        values = table[column.name]
+        column = replace(column, missing=tuple(dict.fromkeys([*column.missing, *map(key, reading.missing)])))
+        if column.kind in STYLES:
+            style, doubt = clues[column.name]
+            elsewhere = proven.intersection(STYLES[column.kind])
+            style = style or given[column.kind] or (elsewhere.pop() if len(elsewhere) == 1 else column.style)
+            if style is None and doubt is not None:
+                _refuse_to_guess(column, doubt, values, table.attrs.get("separator"))
+            # Plain numbers teach nothing about commas, so they leave no style for later files to fall back on.
+            plain = style == "." and not _has_commas(values)
+            column = replace(column, style=None if plain else style)
+        typed[column.name] = values if column.kind == "category" else _read(column, values)
+        styled.append(column)
+    return pd.DataFrame(typed, index=table.index, copy=False), styled
+
+
+def _texts(values: pd.Series) -> Iterable[str]:
+    return [] if values.dtype.kind != "O" else (cell for cell in values.dropna().tolist() if isinstance(cell, str))
+
+
+def _has_commas(values: pd.Series) -> bool:
+    if not isinstance(values.dtype, pd.StringDtype):
+        return any("," in cell for cell in _texts(values))
+    cells = pa.chunked_array(pa.array(values))
+    return any(b"," in chunk.buffers()[2].to_pybytes() for chunk in cells.chunks)
+
+
+def _clues(values: pd.Series, kind: str) -> tuple[str | None, str | None]:
+    """The style that some cell proves, or else a cell that the two styles read differently."""
+    doubt = None
+    for part in (values.head(100), values.iloc[100:]):
+        if part.dtype.kind != "O" or cast_text(part, pa.int64() if kind == "number" else pa.date32()) is not None:
+            continue
+        for cell in _texts(part.drop_duplicates()):
+            if SHORT_DATE.match(key(cell)) if kind == "date" else "." in cell or "," in cell:
+                found = readings(cell, kind)
+                if len(found) == 1:
+                    return next(iter(found)), None
+                if doubt is None and len(set(found.values())) == 2:
+                    doubt = cell
+    return None, doubt
+
+
+def _refuse_to_guess(column: Column, doubt: str, values: pd.Series, separator: str | None) -> None:
+    # `1.234` is what it seems, except in the semicolon files of countries that group thousands with a point.
+    if column.kind == "date" or "," in doubt or separator == ";":
+        row = values.index[values == doubt][0]
+        raise InputError(f"Column {column.name!r}, row {row}: {doubt!r} {QUESTIONS[column.kind]}.")
+
+
+def _read(column: Column, values: pd.Series) -> Any:
+    try:
+        return column.read(values)
+    except UnreadableValue as error:
+        raise InputError(
+            f"{error} Mend the cell, or name its text in read.missing if it stands for a missing value. "
+            f"To train on the column as categories, set types.{column.name}=category."
+        ) from None
