@@ -1,0 +1,231 @@
+"""Settings files and overrides, merged into frozen settings. Every default stands here or in its section."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import chardet
+import yaml
+from pydantic import Field, ValidationError
+
+from cutline.data.delimited import ENCODINGS
+from cutline.data.options import Names, Reading, Roles
+from cutline.decision.objectives import FBeta, Objective, Section
+from cutline.errors import InputError, listing, suggestion
+from cutline.modeling.families import Family, Range
+from cutline.scoring import Kind
+
+Tree = dict[str, Any]
+# A wheel carries conf/ inside the package, and a checkout at its top.
+CONF = next(each for each in (Path(__file__).parent / "conf", Path(__file__).parents[2] / "conf") if each.is_dir())
+NAME = r"^\w([\w. -]{0,198}\w)?$"
+
+
+class Split(Section):
+    test_size: float = Field(0.2, gt=0, lt=1)
+    folds: int = Field(5, ge=2, le=20)
+    group: str | None = None
+    time: str | None = None
+
+
+class Ratios(Range):
+    low: float = Field(ge=0.1)
+    high: float
+    log: bool = True
+
+
+class Search(Section):
+    families: Names = ()
+    rank_by: Literal["objective", "roc_auc", "average_precision", "auto"] = "objective"
+    undersample: Annotated[float, Field(ge=0.1)] | Ratios | None = None
+    blend: bool = True
+    prune: bool = True
+    jobs: int | None = Field(None, ge=1, le=1024)
+    timeout: float | None = Field(None, gt=0)
+    dask: str | None = None
+
+
+class Promotion(Section):
+    confidence: float = Field(0.8, ge=0.5, lt=1)
+
+
+class Settings(Section):
+    data: str | None = None
+    test: str | None = None
+    target: str | None = None
+    positive: str | None = None
+    weight: str | None = None
+    drop: Names = ()
+    keep: Names = ()
+    types: dict[str, Kind] = Field(default_factory=dict)
+    model: str | None = Field(None, pattern=NAME)
+    alias: str = Field("champion", pattern=r"^[A-Za-z][\w-]{0,60}$")
+    experiment: str | None = None
+    seed: int = Field(0, ge=0, lt=2**31)
+    trials: int = Field(30, ge=1, le=10_000)
+    objective: Objective = FBeta()
+    read: Reading = Reading()
+    split: Split = Split()
+    search: Search = Search()
+    promote: Promotion = Promotion()
+    families: dict[str, Family] = Field(default_factory=dict)
+
+    @property
+    def roles(self) -> Roles:
+        assert self.target is not None
+        split, costs = self.split, tuple(self.objective.columns)
+        return Roles(self.target, self.weight, split.group, split.time, costs, self.drop, self.keep, self.types)
+
+    @property
+    def searched(self) -> dict[str, Family]:
+        names = self.search.families or [name for name, family in self.families.items() if family.default]
+        return {name: self.families[name] for name in names}
+
+    @property
+    def model_name(self) -> str:
+        return self.model or re.sub(r"\W+", "_", str(self.target).lower()).strip("_")[:100] or "model"
+
+    def stored(self) -> Tree:
+        """What is kept with a run. A cluster's address may hold credentials, and changes no result."""
+        return self.model_dump(mode="json", exclude={"search": {"dask"}})
+
+
+def given(config: str | Path | None, overrides: Mapping[str, Any]) -> Tree:
+    """What the user set: the file, with the overrides (nested or dotted) on top."""
+    return merge(nest(read_file(Path(config))) if config else {}, nest(overrides))
+
+
+def resolve(*layers: Tree) -> Settings:
+    """Later layers win, over the defaults."""
+    tree = nest(read_file(CONF / "families.yaml"))
+    for layer in layers:
+        tree = merge(tree, layer)
+    if isinstance(tree.get("objective"), dict):
+        tree["objective"] = {"kind": "fbeta"} | tree["objective"]
+    try:
+        settings = Settings.model_validate(tree)
+    except ValidationError as error:
+        raise InputError(_explain(error.errors()[0], tree)) from None
+    for name in settings.search.families:
+        if name not in settings.families:
+            raise InputError(f"search.families: there is no family {name!r}. {suggestion(name, settings.families)}")
+    for name, family in settings.searched.items():
+        if name == "blend" or not all(re.fullmatch(r"\w{1,80}", each) for each in (name, *family.fixed, *family.space)):
+            raise InputError(f"families.{name}: names must be letters, digits and underscores, and not 'blend'.")
+        if [] in family.space.values():
+            raise InputError(f"families.{name}.space has an empty list of choices.")
+    if not settings.searched:
+        raise InputError("No family is left to search. Name one in search.families.")
+    return settings
+
+
+def merge(base: Tree, over: Tree, path: tuple[str, ...] = ()) -> Tree:
+    if path == ("objective",) and over.get("kind", base.get("kind")) != base.get("kind", over.get("kind")):
+        base = {name: base[name] for name in ("beta", "confidence") if name in base}
+    if len(path) == 2 and path[0] == "families":
+        # A parameter is either fixed or searched, and the later word holds.
+        for part, other in (("space", "fixed"), ("fixed", "space")):
+            base = base | {part: {k: v for k, v in base.get(part, {}).items() if k not in (over.get(other) or ())}}
+    merged = dict(base)
+    for name, value in over.items():
+        both = isinstance(value, dict) and isinstance(base.get(name), dict)
+        merged[name] = merge(base[name], value, (*path, name)) if both else value
+    return merged
+
+
+def nest(flat: Mapping[str, Any], path: tuple[str, ...] = ()) -> Tree:
+    """Spell out dotted keys as sections, and leave out what is not set."""
+    tree: Tree = {}
+    for dotted, value in flat.items():
+        name = "objective.beta" if not path and dotted == "beta" else str(dotted).strip()
+        if path != ("types",) and "." in name:
+            name, rest = name.split(".", 1)
+            value = {rest: value}
+        if path[:1] == ("families",) and isinstance(value, str):
+            value = _typed(value)
+        if isinstance(value, Mapping):
+            value = nest(value, (*path, name))
+        elif path[:1] == ("families",):
+            value = _typed(value)
+        elif value is None or (isinstance(value, str) and value in ("", "null", "~")):
+            continue
+        elif isinstance(value, Path) or name == "positive":
+            value = str(value)
+        tree = merge(tree, {name: value}, path)
+    return tree
+
+
+def flatten(tree: Tree, prefix: str = "") -> Tree:
+    flat: Tree = {}
+    for name, value in tree.items():
+        flat |= flatten(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
+    return flat
+
+
+def _typed(value: Any) -> Any:
+    """A model's parameters have no declared types, so text that spells a number, boolean or list becomes one."""
+    if isinstance(value, list | tuple):
+        return [_typed(each) for each in value]
+    if isinstance(value, dict):
+        return {name: _typed(each) for name, each in value.items()}
+    if not isinstance(value, str):
+        return value
+    if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", value):
+        return int(value) if value.lstrip("+-").isdigit() else float(value)
+    if value.startswith(("[", "{")):
+        return _typed(_parse(value, "A setting"))
+    return json.loads(value.lower()) if value.lower() in ("true", "false", "null") else value
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Reads every value as text, since YAML would make False of the label `no` and 668 of `01234`."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        names = [name.value for name, _ in node.value]
+        if repeated := {name for name in names if names.count(name) > 1}:
+            raise yaml.YAMLError(f"{listing(repeated)} is set twice")
+        return super().construct_mapping(node, deep)
+
+
+def _parse(text: str, source: str) -> Any:
+    try:
+        return yaml.load(text, _TextLoader)
+    except yaml.YAMLError as error:
+        raise InputError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def read_file(path: Path) -> Tree:
+    try:
+        raw = path.expanduser().read_bytes()
+        text = raw.decode(chardet.detect(raw, include_encodings=ENCODINGS)["encoding"] or "utf-8")
+    except (OSError, UnicodeError):
+        raise InputError(f"Cannot read the settings file {path}. There are examples in {CONF}.") from None
+    tree = _parse(text, path.name) or {}
+    if not isinstance(tree, dict):
+        raise InputError(f"{path.name} must hold `key: value` lines. There are examples in {CONF}.")
+    for name in ("data", "test"):
+        if isinstance(tree.get(name), str) and tree[name] and not tree[name].startswith("openml:"):
+            tree[name] = str(path.parent / Path(tree[name]).expanduser())
+    return tree
+
+
+def _explain(error: Any, tree: Tree) -> str:
+    steps = [str(step) for step in error["loc"]]
+    kind = steps.pop(1) if steps[0] == "objective" and len(steps) > 1 else None
+    name = ".".join(step for step in steps if "[" not in step and step not in ("constrained-float", "Range"))
+    if error["type"] == "extra_forbidden":
+        if kind and steps[-1] in ("floor", "rate", "tp", "fp", "fn", "tn"):
+            return f"{name} does not apply when objective.kind is {kind}. Set objective.kind, or remove {name}."
+        known = [*flatten(Settings().model_dump()), "objective.floor", "objective.rate", "beta", "types", "families"]
+        name = next(iter(flatten({name: error["input"]})), name)
+        return f"There is no setting {name!r}. {suggestion(name, known)}"
+    if error["type"] == "missing":
+        return f"{name} is needed" + (f" when objective.kind is {kind}." if kind else ".")
+    if error["type"] == "string_pattern_mismatch":
+        return f"{name} is {error['input']!r}. Use letters, digits, underscores and hyphens."
+    if steps == ["objective"] and not isinstance(tree["objective"], dict):
+        return f"objective is a section. Did you mean objective.kind={tree['objective']}?"
+    found = "" if isinstance(error["input"], dict) else f" is {error['input']!r}"
+    return f"{name}{found}: {error['msg'].removeprefix('Value error, ')}."

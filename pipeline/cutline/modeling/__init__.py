@@ -1,0 +1,1 @@
+"""Model families, one trial, the blend and the winner."""

@@ -1,0 +1,1 @@
+"""Plots, sentences and the report page."""

@@ -1,0 +1,1 @@
+"""Proposing trials with Optuna and running them on threads or Dask."""

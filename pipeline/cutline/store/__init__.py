@@ -1,0 +1,1 @@
+"""Runs, the registry and model packaging: everything that touches MLflow."""
