@@ -1,0 +1,74 @@
+"""Where the store is, and whether it answers. This is known before MLflow's slow import."""
+
+import os
+from pathlib import Path
+from urllib.parse import quote, unquote, urlencode, urlsplit
+
+from cutline.errors import InputError, redact
+
+PROBE_SECONDS = 2
+LOCAL_UI_PORT = 5000
+
+
+def sqlite_file(uri: str) -> Path | None:
+    return Path(unquote(urlsplit(uri).path[1:])).absolute() if uri.startswith("sqlite:///") else None
+
+
+def is_server(uri: str) -> bool:
+    return uri.lower().startswith(("http://", "https://"))
+
+
+def probe(uri: str) -> None:
+    """MLflow would retry a wrong address for minutes."""
+    scheme = uri.partition("://")[0].partition("+")[0]
+    fix = "Mend MLFLOW_TRACKING_URI, or unset it to use mlflow.db in this folder."
+    if is_server(uri):
+        import requests
+
+        verify = os.environ.get("MLFLOW_TRACKING_INSECURE_TLS", "").lower() not in ("true", "1")
+        try:
+            status = requests.get(
+                uri.rstrip("/") + "/api/2.0/mlflow/experiments/get?experiment_id=0",
+                timeout=PROBE_SECONDS,
+                verify=verify and os.environ.get("MLFLOW_TRACKING_SERVER_CERT_PATH", True),
+                cert=os.environ.get("MLFLOW_TRACKING_CLIENT_CERT_PATH"),
+            ).status_code
+        except (requests.RequestException, ValueError) as error:
+            raise InputError(f"No MLflow server answers at {redact(uri)} ({type(error).__name__}). {fix}") from None
+        if status >= 500:
+            raise InputError(f"The server at {redact(uri)} answers with the error {status}. {fix}")
+    elif scheme in ("postgresql", "mysql", "mssql"):
+        import sqlalchemy
+
+        try:
+            timeout = {"timeout" if scheme == "mssql" else "connect_timeout": PROBE_SECONDS}
+            sqlalchemy.create_engine(uri, connect_args=timeout, poolclass=sqlalchemy.NullPool).connect().close()
+        except ImportError as error:
+            raise InputError(f"{redact(uri)} needs the database driver {error.name}. Install it.") from None
+        except (sqlalchemy.exc.SQLAlchemyError, ValueError):
+            raise InputError(f"Cannot log in to a database at {redact(uri)}. {fix}") from None
+
+
+def ui_address(uri: str) -> str:
+    return redact(uri).rstrip("/") if is_server(uri) else f"http://127.0.0.1:{LOCAL_UI_PORT}"
+
+
+def run_page(experiment_id: str, run_id: str) -> str:
+    return f"/#/experiments/{experiment_id}/runs/{run_id}"
+
+
+def report_page(experiment_id: str, run_id: str) -> str:
+    return run_page(experiment_id, run_id) + "/artifacts/report.html"
+
+
+def version_page(name: str, number: int) -> str:
+    return f"/#/models/{quote(name)}/versions/{number}"
+
+
+def trials_page(experiment_id: str, run_id: str, ranked_by: str | None) -> str:
+    """A flat list of a run's trials. A ranking leaves out the pruned ones, whose figures are from one fold."""
+    query = {"workflowType": "machine_learning", "searchFilter": f"tags.mlflow.parentRunId = '{run_id}'"}
+    if ranked_by:
+        query["searchFilter"] += " and tags.state = 'complete'"
+        query |= {"orderByKey": f"metrics.`{ranked_by}`", "orderByAsc": "false"}
+    return f"/#/experiments/{experiment_id}/runs?{urlencode(query, quote_via=quote)}"

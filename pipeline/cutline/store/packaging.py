@@ -1,0 +1,94 @@
+"""A model as an MLflow folder that loads without pickle and without Cutline."""
+
+import json
+import tempfile
+import warnings
+from importlib.metadata import packages_distributions, version
+from pathlib import Path
+from typing import Any
+
+import mlflow
+from mlflow.models import ModelSignature
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+from mlflow.types.schema import AnyType
+
+from cutline import scoring
+from cutline.errors import InputError
+from cutline.scoring import Column, Model, as_number
+from cutline.store.runs import check_format
+
+FOLDER = "cutline"
+WRAPPER = """
+
+import mlflow
+
+
+class Decider(mlflow.pyfunc.PythonModel):
+    def load_context(self, context):
+        self.model = Model.load(Path(context.artifacts["cutline"]))
+
+    def predict(self, context, model_input: pd.DataFrame, params=None):
+        try:
+            return self.model.predict(model_input, (params or {}).get("threshold"))
+        except UnreadableValue as error:
+            raise mlflow.MlflowException.invalid_parameter_value(str(error)) from None
+
+
+mlflow.models.set_model(Decider())
+"""
+
+
+def save(model: Model, training: dict[str, Any], path: Path, run_id: str, model_id: str) -> None:
+    """`training` is what the other verbs need to know of how the model was made."""
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*input example")  # it would be a user's row
+        parts, code = Path(scratch, FOLDER), Path(scratch, "scoring.py")
+        parts.mkdir()
+        model.save(parts)
+        (parts / "training.json").write_text(json.dumps(training, indent=1))
+        code.write_text(Path(scoring.__file__).read_text("utf-8") + WRAPPER, "utf-8")
+        mlflow.pyfunc.save_model(
+            path,
+            python_model=str(code),
+            artifacts={FOLDER: str(parts)},
+            signature=_signature(model),
+            pip_requirements=_requirements(model),
+            mlflow_model=mlflow.models.Model(run_id=run_id, model_id=model_id),
+            metadata={"cutline_format": scoring.FORMAT, "threshold": model.threshold},
+        )
+
+
+def load(path: Path, what: str) -> tuple[Model, dict[str, Any]]:
+    parts = path / "artifacts" / FOLDER
+    if not (parts / "training.json").is_file():
+        raise InputError(f"{what} was not trained by Cutline, or its files are gone.")
+    check_format(json.loads((parts / "model.json").read_text())["format"], what)
+    return Model.load(parts), json.loads((parts / "training.json").read_text())
+
+
+def _signature(model: Model) -> ModelSignature:
+    """MLflow's own types would change or refuse ordinary values, so the model reads each column itself."""
+
+    def declared(column: Column) -> Any:
+        # Only `string` keeps a CSV request's `007` apart from its `7`.
+        return "string" if len(set(map(as_number, column.levels))) < len(column.levels) else AnyType()
+
+    label = {bool: "boolean", int: "long", float: "double", str: "string"}[type(model.labels.positive)]
+    return ModelSignature(
+        Schema([ColSpec(declared(column), column.name) for column in model.columns]),
+        Schema([ColSpec("double", "probability"), ColSpec(label, "prediction")]),
+        ParamSchema([ParamSpec("threshold", "double", model.threshold)]),
+    )
+
+
+def _requirements(model: Model) -> list[str]:
+    packages = {"mlflow", "numpy", "pandas", "pyarrow", "python-dateutil"}
+    for learner in (member.learner for member in model.members):
+        if learner.engine == "estimator":
+            nested = (learner.fitted, *learner.fitted.get_params().values())
+            modules = {type(each).__module__.partition(".")[0] for each in nested if hasattr(each, "fit")}
+            owners = packages_distributions()
+            packages |= {"scikit-learn", "skops", *(name for module in modules for name in owners.get(module, ()))}
+        elif learner.engine != "linear":
+            packages.add("xgboost")
+    return [f"{name}=={version(name)}" for name in sorted(packages)]

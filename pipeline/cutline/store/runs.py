@@ -1,0 +1,138 @@
+"""Runs, through the client alone, so that a caller's own active run is never touched."""
+
+import getpass
+import io
+import math
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from mlflow.entities import Metric, Param, RunTag
+from mlflow.entities import Run as Record
+
+from cutline.errors import CutlineError, InputError, redact
+from cutline.scoring import FORMAT
+from cutline.store.connection import Store, or_none
+
+PARENT = "mlflow.parentRunId"
+DESCRIPTION = "mlflow.note.content"
+
+
+@dataclass(frozen=True)
+class Run:
+    store: Store
+    id: str
+    experiment_id: str
+
+    def fetch(self) -> Record:
+        return self.store.persist(lambda: self.store.client.get_run(self.id))
+
+    def log(
+        self,
+        params: Mapping[str, Any] | None = None,
+        metrics: Mapping[str, float] | None = None,
+        tags: Mapping[str, Any] | None = None,
+        step: int = 0,
+    ) -> None:
+        now = int(time.time() * 1000)
+        batch = (
+            [Metric(name, float(value), now, step) for name, value in (metrics or {}).items() if math.isfinite(value)],
+            [Param(name, redact(str(value))) for name, value in (params or {}).items()],
+            [RunTag(name, str(value)) for name, value in (tags or {}).items()],
+        )
+        self.store.persist(lambda: self.store.client.log_batch(self.id, *batch, synchronous=True))
+
+    def write(self, files: Mapping[str, bytes]) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            for name, content in files.items():
+                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+                Path(folder, name).write_bytes(content)
+            self.store.persist(lambda: self.store.client.log_artifacts(self.id, folder))
+
+    def read(self, name: str) -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            return Path(self.store.client.download_artifacts(self.id, name, folder)).read_bytes()
+
+    def end(self, status: str = "FINISHED") -> None:
+        self.store.persist(lambda: self.store.client.set_terminated(self.id, status))
+
+    def child(self, name: str, seconds: float = 0) -> "Run":
+        return start_run(self.store, self.experiment_id, name, {PARENT: self.id}, seconds)
+
+    def children(self, condition: str = "") -> list[Record]:
+        query = f"tags.`{PARENT}` = '{self.id}'" + (f" and {condition}" if condition else "")
+        found: list[Record] = []
+        token = None
+        while True:
+            page = self.store.client.search_runs([self.experiment_id], query, page_token=token)
+            found += page
+            if not (token := page.token):
+                return found
+
+    def discard_unfinished(self) -> None:
+        """Remove the children that a kill or a lost response left half written."""
+        for record in self.store.persist(lambda: self.children("attributes.status = 'RUNNING'")):
+            self.store.client.set_terminated(record.info.run_id, "KILLED")
+            self.store.client.delete_run(record.info.run_id)
+
+
+def start_run(store: Store, experiment_id: str, name: str, tags: dict[str, str], seconds: float = 0) -> Run:
+    start = int((time.time() - seconds) * 1000)
+    tags = tags | {"mlflow.user": user(), "mlflow.source.name": "cutline"}
+    record = store.persist(lambda: store.client.create_run(experiment_id, start, tags, name))
+    return Run(store, record.info.run_id, experiment_id)
+
+
+def find_run(store: Store, run_id: str) -> Run | None:
+    record = or_none(lambda: store.client.get_run(run_id))
+    active = record and record.info.lifecycle_stage == "active"
+    return Run(store, run_id, record.info.experiment_id) if record and active else None
+
+
+def user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "unknown"
+
+
+def check_format(version: object, what: str) -> None:
+    if int(str(version)) > FORMAT:
+        raise InputError(f"{what} has format {version}, and this Cutline reads up to {FORMAT}. Upgrade Cutline.")
+
+
+@contextmanager
+def recording(run: Run, verb: str) -> Iterator[Run]:
+    """Keep the run's status true, and its outcome in a tag too, since `mlflow run` overwrites the status."""
+    run.store.client.update_run(run.id, "RUNNING")
+    run.log(tags={"cutline.verb": verb, "cutline.format": FORMAT, "outcome": "running"})
+    try:
+        yield run
+    except BaseException as error:
+        stopped = isinstance(error, KeyboardInterrupt)
+        outcome = "interrupted" if stopped else error.outcome if isinstance(error, CutlineError) else "failed"
+        with suppress(Exception):  # the store may be what failed
+            run.store.client.set_tag(run.id, "outcome", outcome)
+            run.store.client.set_terminated(
+                run.id, {"interrupted": "KILLED", "refused": "FINISHED"}.get(outcome, "FAILED")
+            )
+            run.discard_unfinished()
+        raise
+    run.discard_unfinished()
+    run.log(tags={"outcome": "done"})
+    run.end()
+
+
+def pack(arrays: Mapping[str, Any]) -> bytes:
+    np.savez(buffer := io.BytesIO(), allow_pickle=False, **{k: v for k, v in arrays.items() if v is not None})
+    return buffer.getvalue()
+
+
+def unpack(content: bytes) -> dict[str, np.ndarray]:
+    with np.load(io.BytesIO(content)) as file:
+        return dict(file)
