@@ -11,21 +11,20 @@ import yaml
 from pydantic import Field, ValidationError
 
 from cutline.data.delimited import ENCODINGS
-from cutline.data.options import Names, Reading, Roles
+from cutline.data.options import Names, Reading, Roles, is_named
 from cutline.decision.objectives import FBeta, Objective, Section
 from cutline.errors import InputError, listing, suggestion
+from cutline.locations import CONF
 from cutline.modeling.families import Family, Range
 from cutline.scoring import Kind
 
 Tree = dict[str, Any]
-# A wheel carries conf/ inside the package, and a checkout at its top.
-CONF = next(each for each in (Path(__file__).parent / "conf", Path(__file__).parents[2] / "conf") if each.is_dir())
 NAME = r"^\w([\w. -]{0,198}\w)?$"
 
 
 class Split(Section):
-    test_size: float = Field(0.2, gt=0, lt=1)
-    folds: int = Field(5, ge=2, le=20)
+    test_size: float = Field(default=0.2, gt=0, lt=1)
+    folds: int = Field(default=5, ge=2, le=20)
     group: str | None = None
     time: str | None = None
 
@@ -42,13 +41,13 @@ class Search(Section):
     undersample: Annotated[float, Field(ge=0.1)] | Ratios | None = None
     blend: bool = True
     prune: bool = True
-    jobs: int | None = Field(None, ge=1, le=1024)
-    timeout: float | None = Field(None, gt=0)
+    jobs: int | None = Field(default=None, ge=1, le=1024)
+    timeout: float | None = Field(default=None, gt=0)
     dask: str | None = None
 
 
 class Promotion(Section):
-    confidence: float = Field(0.8, ge=0.5, lt=1)
+    confidence: float = Field(default=0.8, ge=0.5, lt=1)
 
 
 class Settings(Section):
@@ -60,11 +59,11 @@ class Settings(Section):
     drop: Names = ()
     keep: Names = ()
     types: dict[str, Kind] = Field(default_factory=dict)
-    model: str | None = Field(None, pattern=NAME)
-    alias: str = Field("champion", pattern=r"^[A-Za-z][\w-]{0,60}$")
+    model: str | None = Field(default=None, pattern=NAME)
+    alias: str = Field(default="champion", pattern=r"^[A-Za-z][\w-]{0,60}$")
     experiment: str | None = None
-    seed: int = Field(0, ge=0, lt=2**31)
-    trials: int = Field(30, ge=1, le=10_000)
+    seed: int = Field(default=0, ge=0, lt=2**31)
+    trials: int = Field(default=30, ge=1, le=10_000)
     objective: Objective = FBeta()
     read: Reading = Reading()
     split: Split = Split()
@@ -97,11 +96,9 @@ def given(config: str | Path | None, overrides: Mapping[str, Any]) -> Tree:
     return merge(nest(read_file(Path(config))) if config else {}, nest(overrides))
 
 
-def resolve(*layers: Tree) -> Settings:
-    """Later layers win, over the defaults."""
-    tree = nest(read_file(CONF / "families.yaml"))
-    for layer in layers:
-        tree = merge(tree, layer)
+def resolve(chosen: Tree, stored: Tree | None = None) -> Settings:
+    """What the user chose, over the settings stored with a run, or else over the defaults."""
+    tree = merge(stored or nest(read_file(CONF / "families.yaml")), chosen)
     if isinstance(tree.get("objective"), dict):
         tree["objective"] = {"kind": "fbeta"} | tree["objective"]
     try:
@@ -206,7 +203,7 @@ def read_file(path: Path) -> Tree:
     if not isinstance(tree, dict):
         raise InputError(f"{path.name} must hold `key: value` lines. There are examples in {CONF}.")
     for name in ("data", "test"):
-        if isinstance(tree.get(name), str) and tree[name] and not tree[name].startswith("openml:"):
+        if isinstance(tree.get(name), str) and tree[name] and not is_named(tree[name]):
             tree[name] = str(path.parent / Path(tree[name]).expanduser())
     return tree
 

@@ -36,7 +36,8 @@ NUMBERS = {".": re.compile(_NUMBER.format("[, ']", r"\.")), ",": re.compile(_NUM
 SYMBOLS = str.maketrans("\u2212\u2019", "-'", "$€£¥₹%")
 SHORT_DATE = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?=$|[ ,t])")
 FULL_DATE = re.compile(
-    r"\d{4}([./-])\d\d?\1\d\d?|\d{8}$|(?:[a-z]+,? )?(?:\d\d?[a-z.]*[ -]?[a-z]{3,9}\.?|[a-z]{3,9}\.? \d\d?[a-z]*)[ ,-]+\d\d"
+    r"\d{4}([./-])\d\d?\1\d\d?|\d{8}$|"
+    r"(?:[a-z]+,? )?(?:\d\d?[a-z.]*[ -]?[a-z]{3,9}\.?|[a-z]{3,9}\.? \d\d?[a-z]*)[ ,-]+\d\d"
 )
 
 

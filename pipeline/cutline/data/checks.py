@@ -12,11 +12,13 @@ TELLING_AUC = 0.985
 SAMPLE_PER_CLASS = 10_000
 
 
-def require_enough(truth: Truth, needed: int) -> None:
+def require_enough(truth: Truth, needed: int, which: str = "") -> None:
     positives = int((truth.positive & (truth.weights > 0)).sum())
     for count, side in ((positives, "positive"), (int((truth.weights > 0).sum()) - positives, "negative")):
         if count < needed:
-            raise InputError(f"There are {count} {side} rows, and at least {needed} are needed. Add labelled rows.")
+            raise InputError(
+                f"There are {count} {which}{side} rows, and at least {needed} are needed. Add labelled rows."
+            )
 
 
 def find_leaks(matrix: np.ndarray, columns: tuple[Column, ...], positive: np.ndarray) -> list[str]:
@@ -25,7 +27,8 @@ def find_leaks(matrix: np.ndarray, columns: tuple[Column, ...], positive: np.nda
     sides = [random.permutation(np.flatnonzero(positive == side))[:SAMPLE_PER_CLASS] for side in (True, False)]
     rows = random.permutation(np.concatenate(sides))
     weight = np.where(positive[rows], positive.sum() / len(sides[0]), (~positive).sum() / len(sides[1]))
-    truth, found = Truth(positive[rows], weight), {}
+    truth = Truth(positive[rows], weight)
+    found: dict[str, str] = {}
     for column, values in zip(layout(columns), matrix[rows].T):
         absent = values == column.levels.index("") if "" in column.levels else np.isnan(values)
         if column.kind != "category" or "" in column.levels:

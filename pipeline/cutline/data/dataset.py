@@ -37,17 +37,17 @@ class Dataset:
         """A hash of each row's features that does not depend on how a file spells them."""
         hashes = np.zeros(len(self), np.uint64)
         for column in sorted(self.columns, key=lambda column: key(column.name)):
-            values = self.features[column.name]
-            if column.kind == "category":
-                cells = _hash_text(values, column)
-            elif column.kind == "date":
-                cells = pd.util.hash_array(column.read(values).view(np.int64))
-            else:
-                # Single precision, because programs that save a table again round its last digits.
-                numbers = np.nan_to_num(column.read(values).clip(-1e30, 1e30), nan=-2e30) + 0.0
-                cells = pd.util.hash_array(numbers.astype(np.float32))
-            hashes = pd.util.hash_array(hashes) ^ cells
+            hashes = pd.util.hash_array(hashes) ^ _hash_cells(self.features[column.name], column)
         return hashes
+
+    def fingerprint(self) -> dict[str, str]:
+        """A hash of each column, by which models with different features can tell that they had the same rows."""
+        return {
+            f"{column.kind} {key(column.name)}": hashlib.sha256(
+                _hash_cells(self.features[column.name], column).tobytes()
+            ).hexdigest()[:16]
+            for column in self.columns
+        }
 
     def digest(self) -> str:
         """A hash of everything that training reads."""
@@ -56,6 +56,16 @@ class Dataset:
         for values in (self.hashes(), truth.positive, truth.weight, truth.group, self.time, *truth.amounts.values()):
             digest.update(b"" if values is None else values.tobytes())
         return digest.hexdigest()
+
+
+def _hash_cells(values: pd.Series, column: Column) -> np.ndarray:
+    if column.kind == "category":
+        return _hash_text(values, column)
+    if column.kind == "date":
+        return pd.util.hash_array(column.read(values).view(np.int64))
+    # Single precision, because programs that save a table again round its last digits.
+    numbers = np.nan_to_num(column.read(values).clip(-1e30, 1e30), nan=-2e30) + 0.0
+    return pd.util.hash_array(numbers.astype(np.float32))
 
 
 def _hash_text(values: pd.Series, column: Column) -> np.ndarray:

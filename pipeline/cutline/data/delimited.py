@@ -68,8 +68,10 @@ def read_delimited(path: Path, magic: bytes, wanted: Sequence[str], reading: Rea
         return "error"
 
     options = (
-        pyarrow.csv.ReadOptions(False, BLOCK, skip_rows=skipped, column_names=names, encoding=encoding),
-        pyarrow.csv.ParseOptions(separator, newlines_in_values=True, invalid_row_handler=skip_if_blank),
+        pyarrow.csv.ReadOptions(
+            use_threads=False, block_size=BLOCK, skip_rows=skipped, column_names=names, encoding=encoding
+        ),
+        pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, invalid_row_handler=skip_if_blank),
         pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.large_string()), null_values=["", " "], strings_can_be_null=True
         ),

@@ -9,6 +9,8 @@ from pydantic import BeforeValidator
 from cutline.decision.objectives import Section
 from cutline.scoring import Kind
 
+DEMO = "cutline:demo"
+
 
 def _split(value: Any) -> Any:
     if isinstance(value, str):
@@ -17,6 +19,11 @@ def _split(value: Any) -> Any:
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_split)]
+
+
+def is_named(source: str) -> bool:
+    """Whether a source is a table's name rather than a path."""
+    return source == DEMO or source.startswith("openml:")
 
 
 class Reading(Section):

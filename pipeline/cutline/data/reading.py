@@ -5,17 +5,19 @@ import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 import pyarrow.parquet
 
 from cutline.data.delimited import check_unpacked, find_encoding, read_delimited, unpack
 from cutline.data.header import HEAD_ROWS, column_names, rate_header
-from cutline.data.options import Reading
+from cutline.data.options import DEMO, Reading
+from cutline.data.simulated import simulated_table
 from cutline.errors import InputError, cause, listing, redact, suggestion
 from cutline.scoring import key
 
-Source = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame
 CHUNK_CELLS = 2_000_000
 
 
@@ -47,6 +49,8 @@ def read_chunks(source: Source, wanted: Sequence[str], reading: Reading) -> Iter
 def _chunks(source: Source, wanted: Sequence[str], reading: Reading) -> Iterator[pd.DataFrame]:
     if isinstance(source, pd.DataFrame):
         return iter([source])
+    if source == DEMO:
+        return iter([simulated_table()])
     if str(source).startswith("openml:"):
         return iter([_read_openml(str(source).removeprefix("openml:"))])
     path = Path(source).expanduser()
@@ -69,7 +73,9 @@ def _without_blank_rows(chunk: pd.DataFrame) -> pd.DataFrame:
 
 def _read_parquet(path: Path) -> Iterator[pd.DataFrame]:
     with pyarrow.parquet.ParquetFile(path, pre_buffer=False, buffer_size=1 << 16) as file:
-        whole_numbers = {kind: pd.ArrowDtype(kind) for kind in file.schema_arrow.types if pyarrow.types.is_integer(kind)}
+        whole_numbers = {
+            kind: pd.ArrowDtype(kind) for kind in file.schema_arrow.types if pyarrow.types.is_integer(kind)
+        }
         for batch in file.iter_batches(max(1000, CHUNK_CELLS // len(file.schema_arrow))):
             chunk = batch.to_pandas(ignore_metadata=True, types_mapper=whole_numbers.get)
             chunk.attrs["rows"] = file.metadata.num_rows
@@ -89,7 +95,9 @@ def _read_workbook(path: Path, wanted: Sequence[str], reading: Reading) -> pd.Da
         book = CalamineWorkbook.from_filelike(file)
     names = [name for name in book.sheet_names if reading.sheet is None or key(name) == key(reading.sheet)]
     if not names:
-        raise InputError(f"{path.name} has no sheet {reading.sheet!r}. {suggestion(str(reading.sheet), book.sheet_names)}")
+        raise InputError(
+            f"{path.name} has no sheet {reading.sheet!r}. {suggestion(str(reading.sheet), book.sheet_names)}"
+        )
     sheets = {name: book.get_sheet_by_name(name) for name in names}
     rated = {name: rate_header(sheet.to_python(nrows=HEAD_ROWS), wanted) for name, sheet in sheets.items()}
     best = max(names, key=lambda name: rated[name][0])

@@ -35,6 +35,15 @@ class Truth:
         return float(np.average(self.positive, weights=self.weight))
 
 
+@dataclass(frozen=True)
+class Scores:
+    probability: np.ndarray
+    truth: Truth
+
+    def __getitem__(self, rows: np.ndarray) -> "Scores":
+        return Scores(self.probability[rows], self.truth[rows])
+
+
 def ratio(above: Any, below: Any) -> np.ndarray:
     """Division in which nothing out of nothing is 0."""
     return above / np.where(below > 0, below, np.inf)

@@ -23,8 +23,8 @@ class Section(BaseModel):
 class Aim(Section):
     """What every objective has. `beta` sets the F-beta that is reported, whatever the aim."""
 
-    beta: float = Field(1.0, gt=0, le=1000)
-    confidence: float = Field(0.95, ge=0.5, lt=1)
+    beta: float = Field(default=1.0, gt=0, le=1000)
+    confidence: float = Field(default=0.95, ge=0.5, lt=1)
 
     @property
     def measure(self) -> str:

@@ -30,7 +30,7 @@ class Family(Section):
     fixed: dict[str, Any] = Field(default_factory=dict)
     space: dict[str, Range | list[Any]] = Field(default_factory=dict)
     starts: tuple[dict[str, Any], ...] = ()
-    max_rows: int | None = Field(None, ge=100)
+    max_rows: int | None = Field(default=None, ge=100)
 
 
 @dataclass(frozen=True)

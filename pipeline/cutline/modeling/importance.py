@@ -30,7 +30,7 @@ def column_importance(model: Model, matrix: np.ndarray, positive: np.ndarray) ->
 def parameter_importance(trials: list[Trial]) -> dict[str, float]:
     """Each parameter's rank correlation with a low first-fold loss, in the families tried at least six times."""
     tried = Counter(trial.candidate.family for trial in trials if trial.opening)
-    found = {}
+    found: dict[str, float] = {}
     for family in (name for name, count in tried.items() if count >= 6):
         own = [(each.candidate.params, each.opening) for each in trials if each.candidate.family == family]
         table = pd.DataFrame([params | {"": -opening.log_loss} for params, opening in own if opening])

@@ -55,9 +55,14 @@ class Problem:
     def shared(self, key: Any, make: Callable[[], Any]) -> Any:
         """What `make` returns, made once for all the trials of this process."""
         with self._lock:
-            if key not in self._shared:
-                self._shared[key] = make()
-            return self._shared[key]
+            if (made := self._shared.get(key)) is None:
+                made = self._shared[key] = make()
+            return made
+
+    def close(self) -> None:
+        """Stop the trials that still run, and let go of what they shared."""
+        self.stop.set()
+        self._shared.clear()
 
     def check_running(self) -> None:
         if self.stop.is_set():

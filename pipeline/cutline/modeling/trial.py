@@ -29,7 +29,7 @@ class Assessment:
     calibration: Calibration
     cutoff: Cutoff
     metrics: Figures
-    curve: Curve | None = None
+    curve: Curve
 
 
 @dataclass(frozen=True)

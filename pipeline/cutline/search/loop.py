@@ -37,7 +37,8 @@ class SearchLoop:
                 yield trial
             if time.monotonic() > self.deadline and any(each.state == "complete" for each in self.trials):
                 break
-        if self.settings.search.blend and (last := blend(self.problem, self.trials, len(self.trials))):
+        unblended = self.settings.search.blend and not self.trials[-1].shares
+        if unblended and (last := blend(self.problem, self.trials, len(self.trials))):
             self.trials.append(last)
             yield last
 

@@ -65,7 +65,7 @@ def start_workers(problem: Problem, search: Search) -> Iterator[Workers]:
         try:
             yield Workers(search.jobs or cpu_count(), submit)
         finally:
-            problem.stop.set()
+            problem.close()
 
 
 def _unless_late(future: Any, seconds: float) -> Trial | None:
@@ -92,7 +92,9 @@ def _cluster(problem: Problem, address: str, jobs: int | None) -> Iterator[Worke
 
         def wait(seconds: float) -> Trial | None:
             try:
-                return _unless_late(future, seconds) or _await_workers(client)
+                if not (trial := _unless_late(future, seconds)):
+                    _await_workers(client)
+                return trial
             except distributed.KilledWorker:
                 return Trial(number, candidate, "failed", reason="The trial killed its Dask workers.")
             except Exception as error:

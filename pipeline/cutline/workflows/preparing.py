@@ -24,6 +24,7 @@ class Prepared:
     columns: tuple[Column, ...]
     labels: Labels
     hashes: np.ndarray
+    repeats: np.ndarray  # the rows of a separate test file that are training rows too
     digest: str
     rows: int
     positives: int
@@ -51,16 +52,17 @@ def prepare(settings: Settings, data: Source, test: Source | None) -> Prepared:
 
     problem, columns = pose(training, settings)
     hashes = training.hashes()
-    if repeats := int(np.isin(tested.hashes(), hashes).sum()):
-        said = f"{repeats:,} of the {len(tested):,} test rows repeat a training row"
-        if repeats > 0.05 * len(tested):
+    repeats = np.isin(tested.hashes(), hashes)
+    if test is not None or repeats.any():
+        said = f"{repeats.sum():,} of the {len(tested):,} test rows repeat a training row"
+        if repeats.mean() > 0.05:
             warnings.append(f"{said}, which may flatter the figures. If they are one entity's, set split.group.")
         else:
             notes.append(f"{said}.")
     warnings += find_leaks(problem.matrix, columns, training.truth.positive)
     digest = whole.digest() + ("" if test is None else f"+{tested.digest()}")
-    positives = int(whole.truth.positive.sum())
-    return Prepared(problem, tested, columns, whole.labels, hashes, digest, len(whole), positives, notes, warnings)
+    size, repeats = (len(whole), int(whole.truth.positive.sum())), repeats & (test is not None)
+    return Prepared(problem, tested, columns, whole.labels, hashes, repeats, digest, *size, notes, warnings)
 
 
 def pose(training: Dataset, settings: Settings) -> tuple[Problem, tuple[Column, ...]]:
@@ -74,9 +76,9 @@ def pose(training: Dataset, settings: Settings) -> tuple[Problem, tuple[Column, 
 
 def _overlaps(training: Dataset, tested: Dataset) -> list[str]:
     found = []
-    if training.truth.group is not None and tested.truth.group is not None:
-        if shared := np.isin(tested.truth.group, training.truth.group).sum():
-            found.append(f"{shared:,} test rows belong to groups that training saw, which may flatter the figures.")
+    known, groups = training.truth.group, tested.truth.group
+    if known is not None and groups is not None and (shared := np.isin(groups, known).sum()):
+        found.append(f"{shared:,} test rows belong to groups that training saw, which may flatter the figures.")
     if training.time is not None and (early := (tested.time <= training.time.max()).sum()):
         found.append(f"{early:,} test rows are not later than the training rows, which may flatter the figures.")
     return found

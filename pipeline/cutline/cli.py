@@ -1,0 +1,135 @@
+"""Arguments in, text out: the only place that prints or exits."""
+
+import gc
+import json
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+import warnings
+from contextlib import suppress
+from typing import Any, NoReturn, TextIO
+
+import cutline
+from cutline.arguments import Request, parse, usage
+from cutline.errors import CutlineError, Refused, cause, redact
+from cutline.locations import CONF
+from cutline.store.address import probe
+from cutline.workflows.caller import CALLER, Caller
+
+STOP_SECONDS = 4
+
+
+def main(as_project: bool = False) -> NoReturn:
+    words = sys.argv[1:]
+    if not words or {"-h", "--help"}.intersection(words) or words[0] in ("help", "--version"):
+        verb = next((word for word in words[:2] if word != "help"), None)
+        print(f"cutline {cutline.__version__}" if verb == "--version" else usage(verb, CONF))
+        sys.exit(0)
+    os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+    os.environ.setdefault("MLFLOW_DISABLE_AGENT_HINT", "true")
+    caller = Caller("project", os.environ.get("MLFLOW_RUN_ID")) if as_project else Caller("command")
+    CALLER.set(caller)
+    out = _keep_stdout()
+    _stop_on_signals(caller)
+    as_json, outcome, status, result, message = "--json" in words, "done", 0, None, None
+    try:
+        request = parse(words, as_project)
+        as_json = bool(request.options.pop("json", False))
+        result = _run(request, out)
+    except KeyboardInterrupt:
+        outcome, status, message = "interrupted", 1, "Stopped."
+    except Exception as error:
+        if os.environ.get("CUTLINE_DEBUG"):
+            print(redact(traceback.format_exc()), file=sys.stderr)
+        known = (
+            error if isinstance(error, CutlineError) else CutlineError(f"{cause(error)} Set CUTLINE_DEBUG=1 for more.")
+        )
+        outcome, status = known.outcome, known.status
+        message = "\n".join([redact(str(known)), *getattr(error, "__notes__", ())])
+        result = error.result if isinstance(error, Refused) else None
+    if result is not None:
+        print(_printable(str(result)), file=sys.stderr if as_json else out, flush=True)
+    if message:
+        print(
+            _printable({"refused": "\nRefused: ", "interrupted": ""}.get(outcome, "Error: ") + message), file=sys.stderr
+        )
+    if as_json:
+        fields = (result.to_dict() if result is not None else {}) | ({"error": message} if message else {})
+        print(json.dumps({"outcome": outcome} | fields), file=out, flush=True)
+    if caller.run_id:
+        _tag_outcome(caller.run_id, outcome)
+    _leave(status)
+
+
+def _run(request: Request, out: TextIO) -> Any:
+    probe(os.environ.get("MLFLOW_TRACKING_URI", ""))
+    if not os.environ.get("CUTLINE_DEBUG"):
+        warnings.simplefilter("ignore")  # what users need to know is in the summary
+    gc.disable()  # imports make millions of objects that live to the end
+    if request.verb == "ui":
+        _serve(request, out)
+    verb = getattr(cutline, request.verb)
+    gc.freeze()
+    gc.set_threshold(20_000)
+    gc.enable()
+    return verb(**request.options)
+
+
+def _serve(request: Request, out: TextIO) -> NoReturn:
+    from cutline.workflows.ui import ui
+
+    server = ui(*map(str, request.options.values()))
+    print(f"The MLflow UI is at {server.address}" + " (Ctrl-C stops it)" * bool(server.command), file=out, flush=True)
+    if server.command:
+        os.execve(server.command[0], server.command, server.environment)
+    _leave(0)
+
+
+def _keep_stdout() -> TextIO:
+    """Standard output for the result alone. Whatever a library prints goes to standard error."""
+    out = os.fdopen(os.dup(1), "w", errors="backslashreplace")
+    os.dup2(2, 1)
+    return out
+
+
+def _printable(text: str) -> str:
+    """A label or column name must not carry control codes to the terminal."""
+    return "".join(char if char.isprintable() or char == "\n" else " " for char in text)
+
+
+def _stop_on_signals(caller: Caller) -> None:
+    """Ctrl-C under `mlflow run` sends two signals. The first starts a clean stop, which has a few seconds."""
+
+    def stop(*_: Any) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_IGN)
+        threading.Timer(STOP_SECONDS, _leave, [1]).start()
+        os.write(2, f"\n{caller.resume}\n".encode() if caller.resume else b"\n")
+        raise KeyboardInterrupt
+
+    def watch(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
+    if caller.run_id:  # a terminated `mlflow run` passes nothing on
+        threading.Thread(target=watch, args=[os.getppid()], daemon=True).start()
+
+
+def _tag_outcome(run_id: str, outcome: str) -> None:
+    with suppress(CutlineError):  # the store may be what failed
+        from cutline.workflows.launching import tag_outcome
+
+        tag_outcome(run_id, outcome)
+
+
+def _leave(status: int) -> NoReturn:
+    """Without waiting for trials that are still running, or for the interpreter's slow farewell."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)

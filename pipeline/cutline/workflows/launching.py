@@ -1,0 +1,56 @@
+"""The run that a verb logs to: the one that `mlflow run` opened, or else a new one."""
+
+import shlex
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from cutline.errors import InputError, redact
+from cutline.store.connection import Store, connect
+from cutline.store.runs import Run, find_run, start_run
+from cutline.workflows.caller import caller
+
+
+@contextmanager
+def open_store(create: bool = False) -> Iterator[Store]:
+    with connect(create) as store:
+        if run_id := caller().run_id:
+            caller().launch = _launch_command(_launched(store, run_id))
+        yield store
+
+
+def open_run(store: Store, name: str, experiment: str | None, beside: Run | None = None) -> Run:
+    """A new run goes to the experiment that the user names, or else to that of the run `beside`."""
+    if not (run_id := caller().run_id):
+        return start_run(store, store.experiment(experiment, beside.experiment_id if beside else None), name, {})
+    run = _launched(store, run_id)
+    if experiment and store.client.get_experiment(run.experiment_id).name != experiment:
+        raise InputError(f"`mlflow run` chooses the experiment. Give it --experiment-name {shlex.quote(experiment)}.")
+    return run
+
+
+def tag_outcome(run_id: str, outcome: str) -> None:
+    """`mlflow run` turns every exit status but 0 into 1, so its run keeps the outcome."""
+    with connect() as store:
+        store.client.set_tag(run_id, "outcome", outcome)
+
+
+def _launched(store: Store, run_id: str) -> Run:
+    if (store.file is None or store.file.exists()) and (run := find_run(store, run_id)):
+        return run
+    raise InputError(
+        f"The run that `mlflow run` opened is not in {redact(store.uri)}. A relative sqlite:/// address names one "
+        "file in your folder and another in the project's. Make MLFLOW_TRACKING_URI absolute, as in "
+        "sqlite:////home/you/mlflow.db, or unset it."
+    )
+
+
+def _launch_command(run: Run) -> str:
+    tags, here = run.fetch().data.tags, Path.cwd()
+    source = tags.get("mlflow.source.name", "")
+    if ":" in source and here.is_relative_to(Path(tempfile.gettempdir()).resolve()):
+        project = redact(source)
+    else:
+        project = "." if run.store.file and run.store.file.parent == here else str(here)
+    return shlex.join(["mlflow", "run", project, "--env-manager", tags.get("mlflow.project.env", "local")])

@@ -1,0 +1,82 @@
+"""Logging a decision with its plots and report, and registering the model that makes it."""
+
+from typing import Any
+
+from cutline.config import Settings, flatten
+from cutline.report import words
+from cutline.report.charts import verdict_plots
+from cutline.report.page import SearchStory, Subject, render
+from cutline.report.verdict import Verdict
+from cutline.scoring import Model
+from cutline.store.address import is_server, report_page, ui_address, version_page
+from cutline.store.connection import Store
+from cutline.store.evidence import Evidence
+from cutline.store.runs import DESCRIPTION, Run
+from cutline.store.versions import Version, register
+
+TAGGED = ("objective", "fbeta", "precision", "recall", "flag_rate", "roc_auc", "average_precision")
+
+
+def log_settings(run: Run, settings: Settings, *sections: str) -> None:
+    """Under a prefix, because `mlflow run` logs the bare names in its own spelling. Without `sections`, all."""
+    flat = flatten({name: value for name, value in settings.stored().items() if name not in ("families", "types")})
+    logged = run.fetch().data.params
+    run.log(
+        {
+            f"settings.{name}": value
+            for name, value in flat.items()
+            if value not in (None, []) and f"settings.{name}" not in logged
+            if not sections or name.startswith(sections)
+        }
+    )
+
+
+def describe(run: Run, parts: list[str], pages: dict[str, str]) -> None:
+    links = " · ".join(f"[{name}]({page.removeprefix('/')})" for name, page in pages.items())
+    run.log(tags={DESCRIPTION: "\n\n".join(filter(None, [links, *parts]))[:7900]})
+
+
+def in_markdown(verdict: Verdict, warnings: list[str], rows: str = "test rows") -> list[str]:
+    found = [f"**Warnings**\n\n{words.bullets(warnings)}"] if warnings else []
+    return [words.basis(verdict, rows), words.bullets(words.decision(verdict)), *found]
+
+
+def in_text(verdict: Verdict, rows: str = "test rows") -> list[str]:
+    return ["", words.basis(verdict, rows), *(f"  {line}" for line in words.decision(verdict))]
+
+
+def links(store: Store, pages: dict[str, str]) -> dict[str, str]:
+    return {name: ui_address(store.uri) + page for name, page in pages.items()}
+
+
+def ui_hint(store: Store) -> list[str]:
+    return [] if is_server(store.uri) else ["The links open once `cutline ui` or `mlflow ui` runs on this store."]
+
+
+def publish(
+    run: Run,
+    settings: Settings,
+    model: Model,
+    evidence: Evidence,
+    verdict: Verdict,
+    subject: Subject,
+    origin: str,
+    tags: dict[str, Any],
+    search: tuple[SearchStory, dict[str, bytes]] | None = None,
+) -> tuple[Version, dict[str, str]]:
+    """The new version, and the pages of it and its report. `origin` says in Markdown where the model came from."""
+    story, plots = search or (None, {})
+    plots = plots | verdict_plots(verdict, "On the test rows")
+    run.write(plots | {"report.html": render(subject, verdict, plots, story)})
+    run.log(metrics=verdict.metrics)
+
+    objective, report = settings.objective, report_page(run.experiment_id, run.id)
+    tags = tags | {"objective": objective.kind} | {f"test_{name}": repr(verdict.figures[name]) for name in TAGGED}
+    tags |= {f"objective.{name}": value for name, value in objective.model_dump(exclude={"kind"}).items()}
+    warnings = subject.findings + words.doubts(verdict)
+    tags |= {"findings": " ".join(warnings)} if warnings else {}
+    opening = f"Tuned for {words.markdown(objective.goal)}. {origin} [Report]({report.removeprefix('/')})"
+    text = "\n\n".join([opening, *in_markdown(verdict, warnings), words.bullets(subject.notes)])
+    training = {"settings": settings.stored(), "figures": verdict.figures, "findings": subject.findings}
+    version = register(run, subject.model, model, evidence, training, tags, text)
+    return version, {"Report": report, "Model version": version_page(version.name, version.number)}
