@@ -36,27 +36,31 @@ def point_figures(sweep: Sweep, threshold: float) -> Figures:
     return {name: float(value) for name, value in figures.items()}
 
 
+def _cells(counts: Counts, rows: np.ndarray) -> dict[str, np.ndarray]:
+    """The confusion matrix, scaled to so many rows."""
+    cells = {"tp": counts.tp, "fp": counts.fp, "fn": counts.positives - counts.tp, "tn": counts.negatives - counts.fp}
+    return {name: (values * (rows / counts.rows))[..., 0] for name, values in cells.items()}
+
+
 def resampled_figures(sweep: Sweep, threshold: float) -> dict[str, np.ndarray]:
     marks, cut = sweep.landmarks(250), sweep.cut(threshold)
     cuts = np.unique([0, cut, *marks, *(marks - 1), len(sweep.levels)])
     draws = sweep.resample(cuts, DRAWS)
     curve = Counts(*(np.pad(values, ((0, 0), (1, 0))) for values in (draws.tp, draws.fp, draws.saved)))
-    return _decision(draws.at(np.searchsorted(cuts, cut)), sweep.objective) | _ranking(curve)
+    decided = draws.at(np.searchsorted(cuts, cut))
+    return _decision(decided, sweep.objective) | _cells(decided, sweep.counts.rows) | _ranking(curve)
 
 
 def measure(sweep: Sweep, threshold: float) -> Figures:
     """Each figure with its 95% interval (`_low`, `_high`) and its value when deciding at 0.5 (`_at_half`)."""
     figures = point_figures(sweep, threshold)
+    for suffix, at in (("", threshold), ("_at_half", 0.5)):
+        counts = sweep.counts.at(sweep.cut(at))
+        found = _decision(counts, sweep.objective) | _cells(counts, counts.rows)
+        figures |= {name + suffix: float(value) for name, value in found.items()}
     for name, draws in resampled_figures(sweep, threshold).items():
         low, high = np.quantile(draws, [0.025, 0.975])
         figures |= {f"{name}_low": min(float(low), figures[name]), f"{name}_high": max(float(high), figures[name])}
-    half = _decision(sweep.counts.at(sweep.cut(0.5)), sweep.objective)
-    figures |= {f"{name}_at_half": float(value) for name, value in half.items()}
-    for suffix, at in (("", threshold), ("_at_half", 0.5)):
-        counts = sweep.counts.at(sweep.cut(at))
-        (tp, positives), (fp, negatives) = counts.tp, counts.fp
-        cells = {"tp": tp, "fp": fp, "fn": positives - tp, "tn": negatives - fp}
-        figures |= {name + suffix: float(count) for name, count in cells.items()}
     return figures | {"rows": float(len(sweep.truth)), "positives": float(sweep.truth.positive.sum())}
 
 

@@ -50,12 +50,13 @@ def plain_aim(objective: Aim) -> str:
     return f"the best balance between catching positives and being right{leaning}"
 
 
-def trial_title(trial: Trial, objective: Aim, ranked_by: str) -> str:
+def trial_title(trial: Trial, ranked_by: str) -> str:
+    """The score comes first, because the UI cuts long names short."""
     if trial.state == "failed":
-        return f"{trial.name} failed"
-    score = f"{score_name(objective, ranked_by)} {number(trial.metrics[ranked_by])}"
-    score = score if trial.assessed.cutoff.feasible else "below the floor"
-    return f"{trial.name} {score}" + (" (pruned)" if trial.state == "pruned" else "")
+        return f"{trial.name} (failed)"
+    if not trial.assessed.cutoff.feasible:
+        return f"{trial.name} ({'pruned, ' * (trial.state == 'pruned')}below the floor)"
+    return f"{number(trial.metrics[ranked_by])} {trial.name}" + " (pruned)" * (trial.state == "pruned")
 
 
 def decision(verdict: Verdict) -> list[str]:

@@ -8,6 +8,7 @@ from cutline.errors import InputError, redact
 
 PROBE_SECONDS = 2
 LOCAL_UI_PORT = 5000
+MODE = "workflowType=machine_learning"  # the UI would open in its GenAI mode
 
 
 def sqlite_file(uri: str) -> Path | None:
@@ -53,22 +54,22 @@ def ui_address(uri: str) -> str:
     return redact(uri).rstrip("/") if is_server(uri) else f"http://127.0.0.1:{LOCAL_UI_PORT}"
 
 
-def run_page(experiment_id: str, run_id: str) -> str:
-    return f"/#/experiments/{experiment_id}/runs/{run_id}"
+def run_page(experiment_id: str, run_id: str, tab: str = "") -> str:
+    return f"/#/experiments/{experiment_id}/runs/{run_id}{tab}?{MODE}"
 
 
 def report_page(experiment_id: str, run_id: str) -> str:
-    return run_page(experiment_id, run_id) + "/artifacts/report.html"
+    return run_page(experiment_id, run_id, "/artifacts/report.html")
 
 
 def version_page(name: str, number: int) -> str:
-    return f"/#/models/{quote(name)}/versions/{number}"
+    return f"/#/models/{quote(name)}/versions/{number}?{MODE}"
 
 
 def trials_page(experiment_id: str, run_id: str, ranked_by: str | None) -> str:
     """A flat list of a run's trials. A ranking leaves out the pruned ones, whose figures are from one fold."""
-    query = {"workflowType": "machine_learning", "searchFilter": f"tags.mlflow.parentRunId = '{run_id}'"}
+    query = {"searchFilter": f"tags.mlflow.parentRunId = '{run_id}'"}
     if ranked_by:
         query["searchFilter"] += " and tags.state = 'complete'"
         query |= {"orderByKey": f"metrics.`{ranked_by}`", "orderByAsc": "false"}
-    return f"/#/experiments/{experiment_id}/runs?{urlencode(query, quote_via=quote)}"
+    return f"/#/experiments/{experiment_id}/runs?{MODE}&{urlencode(query, quote_via=quote)}"

@@ -15,6 +15,7 @@ from cutline.modeling.trial import Assessment, Bar, Trial
 from cutline.store.runs import Run, pack, unpack
 
 SAVED = "resume/trial.npz"
+WON = " (winner)"
 
 
 def log_trial(parent: Run, trial: Trial, name: str, fixed: Mapping[str, Any], plots: Mapping[str, bytes]) -> str:
@@ -41,9 +42,12 @@ def load_trials(parent: Run) -> list[tuple[Trial, str]]:
 
 
 def mark_winner(parent: Run, run_id: str) -> None:
+    client, winner = parent.store.client, replace(parent, id=run_id)
     for earlier in parent.children("tags.winner = 'true'"):
-        parent.store.client.delete_tag(earlier.info.run_id, "winner")
-    replace(parent, id=run_id).log(tags={"winner": "true"})
+        client.update_run(earlier.info.run_id, name=str(earlier.info.run_name).removesuffix(WON))
+        client.delete_tag(earlier.info.run_id, "winner")
+    winner.log(tags={"winner": "true"})
+    client.update_run(run_id, name=f"{winner.fetch().info.run_name}{WON}")
 
 
 def _to_bytes(trial: Trial) -> bytes:

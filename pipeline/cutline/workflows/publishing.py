@@ -76,7 +76,7 @@ def publish(
     warnings = subject.findings + words.doubts(verdict)
     tags |= {"findings": " ".join(warnings)} if warnings else {}
     opening = f"Tuned for {words.markdown(objective.goal)}. {origin} [Report]({report.removeprefix('/')})"
-    text = "\n\n".join([opening, *in_markdown(verdict, warnings), words.bullets(subject.notes)])
+    text = "\n\n".join([opening, *in_markdown(verdict, warnings), "**Data**", words.bullets(subject.notes)])
     training = {"settings": settings.stored(), "figures": verdict.figures, "findings": subject.findings}
     version = register(run, subject.model, model, evidence, training, tags, text)
     return version, {"Report": report, "Model version": version_page(version.name, version.number)}

@@ -90,7 +90,7 @@ def study(
                     study_plots(sizes, resolved.objective.measure) | {"sizes.csv": sizes.to_csv(index=False).encode()}
                 )
                 describe(run, [words.bullets(found)], {})
-    shown = links(store, {"Plots": run_page(run.experiment_id, run.id) + "/artifacts"})
+    shown = links(store, {"Plots": run_page(run.experiment_id, run.id, "/artifacts")})
     return Studied(
         run_id=run.id, metrics=metrics, sizes=sizes, summary=[*rows.notes, *found, *ui_hint(store)], links=shown
     )

@@ -15,7 +15,7 @@ def track(run: Run, loop: SearchLoop, ranked_by: str, earlier: list[str]) -> lis
     plots = CurvePlots(problem.objective, problem.validation.base_rate)
     with progress("Searching", "trial", total, min(len(earlier), total)) as bar:
         for trial in loop:
-            name = words.trial_title(trial, problem.objective, ranked_by)
+            name = words.trial_title(trial, ranked_by)
             rows = "the first fold" if trial.state == "pruned" else "validation rows"
             drawn = trial.assessment and plots.draw(f"{trial.name}, on {rows}", trial.assessed.curve, trial.metrics)
             family = problem.families.get(trial.candidate.family)

@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass
 
 from cutline.errors import InputError
-from cutline.store.address import LOCAL_UI_PORT, is_server, ui_address
+from cutline.store.address import LOCAL_UI_PORT, MODE, is_server, ui_address
 from cutline.store.connection import connect
 
 
@@ -35,5 +35,6 @@ def ui(port: str = str(LOCAL_UI_PORT)) -> Server:
     command = [sys.executable, "-m", "mlflow", "ui", "--host", "127.0.0.1", "--port", port, "--workers", "1"]
     # The address may hold a password, which a command line would show to every user of the machine.
     environment = {"MLFLOW_BACKEND_STORE_URI": store.uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    address = f"http://127.0.0.1:{port}/#/experiments"
+    environment |= {"PYTHONWARNINGS": "ignore"}
+    address = f"http://127.0.0.1:{port}/#/experiments?{MODE}"
     return Server(address, [*command, "--uvicorn-opts", "--log-level warning"], {**os.environ, **environment})

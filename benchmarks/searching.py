@@ -1,0 +1,39 @@
+"""The product's whole search and refit, without logging, for benchmarks that run it hundreds of times."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from cutline.config import given, resolve
+from cutline.decision.counts import Scores
+from cutline.modeling.trial import Trial
+from cutline.modeling.winner import Choice, choose, refit
+from cutline.scoring import Model
+from cutline.search.loop import SearchLoop
+from cutline.search.workers import start_workers, thread_pool
+from cutline.workflows.preparing import prepare
+
+
+@dataclass(frozen=True)
+class Found:
+    trials: list[Trial]
+    choice: Choice
+    model: Model
+    validation: Scores
+    test: Scores
+
+
+def search(data: pd.DataFrame, test: pd.DataFrame | None, **overrides: Any) -> Found | None:
+    """None when a floor is out of reach. The target is the column `label`."""
+    settings = resolve(given(None, {"target": "label", "positive": "1"} | overrides))
+    prepared = prepare(settings, data, test)
+    with start_workers(prepared.problem, settings.search) as workers:
+        trials = list(SearchLoop(prepared.problem, settings, "objective", workers, []))
+    problem = replace(prepared.problem)
+    if not (choice := choose(problem, trials, "objective")):
+        return None
+    with thread_pool(settings.search.jobs) as pool:
+        model = refit(problem, choice.winner, trials, (prepared.columns, prepared.labels), pool.map)
+    tested = Scores(model.probability(prepared.test.features), prepared.test.truth)
+    return Found(trials, choice, model, Scores(choice.winner.probability, problem.validation), tested)
