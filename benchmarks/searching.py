@@ -1,4 +1,4 @@
-"""The product's whole search and refit, without logging, for benchmarks that run it hundreds of times."""
+"""The product's whole search and refit, without logging, for benchmarks and tests that run it many times."""
 
 from dataclasses import dataclass, replace
 from typing import Any

@@ -46,7 +46,7 @@ def _ends_in_totals(table: pd.DataFrame, target: str) -> bool:
     if label_key(last[target]) in ("0", "1") or not label_key(last[target]).isdigit():
         return False
     numbers = pd.to_numeric(table[target].astype(object), errors="coerce")
-    return bool(numbers.iloc[:-1].isin([0, 1]).all() and numbers.iloc[-1] == numbers.iloc[:-1].sum())
+    return bool(numbers.iloc[:-1].dropna().isin([0, 1]).all() and numbers.iloc[-1] == numbers.iloc[:-1].sum())
 
 
 def learn_labels(values: pd.Series, positive: str | None) -> tuple[Labels, str]:

@@ -128,13 +128,13 @@ class Floor(Aim):
 class PrecisionFloor(Floor):
     kind: Literal["precision_floor"] = "precision_floor"
     held = "precision"
-    risk_share = 0.2
+    risk_share = 0.4
 
 
 class RecallFloor(Floor):
     kind: Literal["recall_floor"] = "recall_floor"
     held = "recall"
-    risk_share = 0.4
+    risk_share = 0.6
 
 
 class AlertBudget(Aim):

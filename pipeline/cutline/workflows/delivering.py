@@ -77,7 +77,13 @@ def deliver(
     run.log(tags={"model": version.ref, "winning_trial": winner.name})
     pages |= own
     board_lines = words.bullets(words.trial_title(each, ranked_by) for each in contenders[:5])
-    parts = [words.markdown(said), *in_markdown(verdict, warnings), f"**Leaders, by {words.score_name(objective, ranked_by)}**", board_lines, "**Data**"]
+    parts = [
+        words.markdown(said),
+        *in_markdown(verdict, warnings),
+        f"**Leaders, by {words.score_name(objective, ranked_by)}**",
+        board_lines,
+        "**Data**",
+    ]
     describe(run, [*parts, words.bullets(notes)], pages | {"All trials": trials_page(run.experiment_id, run.id, None)})
     size = f"Read {prepared.rows:,} rows with {prepared.positives:,} positives."
     registered = f"Registered models:/{version.ref} with the alias challenger."

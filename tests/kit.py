@@ -1,0 +1,106 @@
+"""Tables and processes for the tests."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared"
+CUTLINE = [sys.executable, "-m", "cutline"]
+QUICK = {"trials": 3, "search.families": "xgboost,logistic"}
+
+
+def customers(rows=1500, seed=0, shift=0.0):
+    """About 15% `yes` in `churn`, with a column of every type."""
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "id": [f"C{seed}-{row:05}" for row in range(rows)],
+            "usage": random.normal(size=rows).round(4),
+            "calls": random.poisson(3, rows),
+            "plan": random.choice(["basic", "plus", "pro"], rows),
+            "online": random.random(rows) < 0.4,
+            "joined": pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(0, 1500, rows), "D"),
+            "bill": np.where(random.random(rows) < 0.1, np.nan, random.gamma(4, 20, rows).round(2)),
+        }
+    )
+    odds = 1.8 * table["usage"] + 0.3 * table["calls"] + 1.0 * (table["plan"] == "basic") - 3.9 + shift
+    return table.assign(churn=np.where(random.random(rows) < 1 / (1 + np.exp(-odds)), "yes", "no"))
+
+
+def scored(rows, seed, rate=0.2, strength=1.5):
+    """Calibrated probabilities and labels drawn from them."""
+    random = np.random.default_rng(seed)
+    probability = 1 / (1 + np.exp(-strength * random.normal(size=rows) - np.log(rate / (1 - rate))))
+    return probability, random.random(rows) < probability
+
+
+def options(settings):
+    return [word for name, value in settings.items() for word in (f"--{name}", str(value))]
+
+
+def environment(**extra):
+    return os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"} | extra
+
+
+def run(*words, cwd=None, timeout=600, **env):
+    words = [str(word) for word in words]
+    return subprocess.run(words, cwd=cwd, env=environment(**env), capture_output=True, text=True, timeout=timeout)
+
+
+def start(*words, cwd=None, **env):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(list(map(str, words)), cwd=cwd, env=environment(**env), start_new_session=True, **pipes)
+
+
+def command(*words, status=0, **env):
+    """What `cutline ... --json` prints."""
+    done = run(*CUTLINE, *words, "--json", **env)
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    return json.loads(done.stdout)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return found
+
+
+def sqlite_uri(folder):
+    return f"sqlite:///{folder}/mlflow.db"
+
+
+def children(client, run_id):
+    """A run's trials, in order."""
+    experiment = client.get_run(run_id).info.experiment_id
+    found = client.search_runs([experiment], f"tags.mlflow.parentRunId = '{run_id}'")
+    return sorted(found, key=lambda each: int(each.data.tags.get("trial", -1)))
+
+
+def training_run(client, model):
+    """The id of the run that trains this model, once it can be resumed."""
+    found = client.search_runs(["0"], f"params.`settings.model` = '{model}'")
+    return found[0].info.run_id if found else None
+
+
+def stored_bytes(folder):
+    """All that a local store holds, with archives unpacked."""
+    import zipfile
+
+    content = []
+    for path in (each for each in Path(folder).rglob("*") if each.is_file()):
+        if path.name == "mlflow.db" or "mlruns" in path.parts:
+            content.append(path.read_bytes())
+            if zipfile.is_zipfile(path):
+                with zipfile.ZipFile(path) as archive:
+                    content += map(archive.read, archive.namelist())
+    return b"".join(content)

@@ -1,0 +1,67 @@
+import sys
+
+import pytest
+
+from cutline import InputError
+from cutline.arguments import VERBS, parse
+from tests.kit import CUTLINE, QUICK, command, customers, options, run
+
+
+def test_help_names_every_verb_and_imports_nothing_heavy():
+    done = run(sys.executable, "-X", "importtime", "-m", "cutline", "--help")
+    assert all(verb in done.stdout for verb in VERBS)
+    assert not any(name in done.stderr for name in ("numpy", "pandas", "mlflow", "pydantic"))
+
+
+def test_values_arrive_as_typed():
+    words = ["promote", "--model=a@b", "--positive", "-1", "--force", "--split.group", "a b", "--data", ""]
+    assert parse(words).options == {"model": "a@b", "positive": "-1", "force": True, "split.group": "a b"}
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("trian", "Did you mean 'train'"),
+        ("train", "cutline demo"),
+        ("train --target Is Fraud", "quotes"),
+        ("train --data", "needs a value"),
+        ("train --drop a --drop b", "twice"),
+        ("predict --model m/1 --data d.csv", "needs --out"),
+        ("promote --model m/1 --force maybe", "true or false"),
+    ],
+)
+def test_wrong_words(line, message):
+    with pytest.raises(InputError, match=message):
+        parse(line.split())
+
+
+def test_the_terminal_shows_progress_and_a_summary_and_no_noise(empty_folder):
+    done = run(*CUTLINE, "demo", "--trials", "2")
+    assert done.returncode == 0
+    for said in ("Of 100 rows flagged", "Of 100 positives", "F0.1", "models:/demo/1", "Next: cutline promote"):
+        assert said in done.stdout
+    assert "best F0.1" in done.stderr
+    assert all(line.startswith("Searching") for line in done.stderr.splitlines() if line.strip())
+
+
+def test_json_and_exit_statuses(empty_folder):
+    assert "no MLflow store" in command("rollback", "--model", "churn", status=2)["error"]
+    customers().to_csv("t.csv", index=False)
+    trained = command("train", "--data", "t.csv", "--target", "churn", *options(QUICK))
+    assert trained.keys() >= {"run_id", "model", "version", "threshold", "rows", "positives", "features", "warnings"}
+    assert (trained["version"], trained["rows"]) == (1, 1500) and trained["metrics"]["test_fbeta"] > 0.4
+    assert command("promote", "--model", "churn/1")["verdict"] == "promoted"
+    assert command("retune", "--model", "churn@champion")["threshold"] == trained["threshold"]
+    assert command("promote", "--model", "churn/2", status=3)["verdict"] == "refused"
+    assert command("evaluate", "--model", "churn/1", "--data", "t.csv")["holds"]
+    assert command("predict", "--model", "churn/1", "--data", "t.csv", "--out", "o.csv")["rows"] == 1500
+    floor = options({"objective.kind": "precision_floor", "objective.floor": 0.999, "trials": 1})
+    assert command("train", "--data", "t.csv", "--target", "churn", *floor, status=3)["reachable"] < 0.999
+
+
+def test_telemetry_is_off_unless_the_user_says(empty_folder):
+    script = (
+        "import os, sys, cutline.cli as cli; os.environ.pop('MLFLOW_DISABLE_TELEMETRY'); sys.argv[1:] = ['demo'];"
+        "cli._run = lambda *_: os.environ['MLFLOW_DISABLE_TELEMETRY']; cli.main()"
+    )
+    assert run(sys.executable, "-c", script).stdout.strip() == "true"
