@@ -17,7 +17,6 @@ X, Y = make_classification(6000, 6, weights=[0.9], flip_y=0.05, random_state=0)
 FIT, NEW = slice(3000), slice(3000, None)
 MUST_FAIL = {
     "check_classifiers_train": "it wants predict to agree with predict_proba at 0.5 and decision_function at 0",
-    "check_classifiers_classes": "it wants predict to agree with decision_function at 0",
 }
 
 

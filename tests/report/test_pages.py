@@ -10,7 +10,7 @@ from selenium.webdriver import Keys
 from selenium.webdriver.common.by import By
 
 import cutline
-from tests.kit import CUTLINE, children, command, customers, wait_until
+from tests.kit import CUTLINE, children, customers, run, wait_until
 from tests.servers import background, free_port
 
 MARKUP = '<img src=x onerror="document.title=1"> *a* {{ 7 * 7 }} $\\bad$'
@@ -34,18 +34,14 @@ def visit(trained, browser):
         return wait_until(lambda: awaited in (text := browser.find_element(By.TAG_NAME, "body").text) and text)
 
     with background(*CUTLINE, "ui", "--port", port, ready=f"http://127.0.0.1:{port}/health"):
-        assert "is taken" in cutline_error("ui", "--port", port)
+        assert "is taken" in run(*CUTLINE, "ui", "--port", port).stderr
         yield visit
-
-
-def cutline_error(*words):
-    return command(*words, status=2)["error"]
 
 
 def test_the_ranked_list(visit, trained):
     ranked = trained.leaderboard.query("state in ('complete', 'winner')")
     text = visit(trained.links["Ranked trials"], "(winner)")
-    assert [int(number) for number in re.findall(r"#(\d+)", text)] == ranked["trial"].tolist()
+    assert [int(number) for number in re.findall(r"[a-z] #(\d+)", text)] == ranked["trial"].tolist()
 
 
 def test_three_trials_side_by_side(visit, browser, trained, module_store):
@@ -55,7 +51,7 @@ def test_three_trials_side_by_side(visit, browser, trained, module_store):
         "pr_curve.png",
     )
     browser.execute_script("arguments[0].click()", browser.find_element(By.XPATH, "//*[text()='pr_curve.png']"))
-    script = "return [...new Set([...document.images].filter(each => each.naturalWidth == 600).map(each => each.src))].length"
+    script = "return new Set([...document.images].filter(each => each.naturalWidth == 600).map(each => each.src)).size"
     assert wait_until(lambda: browser.execute_script(script) == 3)
 
 

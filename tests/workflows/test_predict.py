@@ -23,7 +23,7 @@ def small_blocks(monkeypatch):
 def test_rows_come_back_in_order_with_their_own_columns(model, tmp_path, out, form):
     ROWS.to_csv(tmp_path / "in.csv", index=False, **form)
     result, expected = cutline.predict(model, tmp_path / "in.csv", tmp_path / out), cutline.predict(model, ROWS).table
-    found = pd.read_parquet(result.out) if "parquet" in out else pd.read_csv(result.out, float_precision="round_trip")
+    found = pd.read_parquet(result.out) if "parquet" in out else pd.read_csv(result.out)
     assert list(found) == [*ROWS, "probability", "prediction"]
     for name in ("id", "usage", "bill", "probability", "prediction"):
         pd.testing.assert_series_equal(found[name], expected[name], check_dtype=False, check_exact=True)

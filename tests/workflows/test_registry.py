@@ -114,7 +114,7 @@ def test_a_claim_left_by_a_dead_process_expires(monkeypatch):
     with pytest.raises(cutline.Refused, match="someone else"):
         cutline.promote("dead/2", force=True)
     monkeypatch.setattr(history, "ABANDONED_SECONDS", -2)
-    assert cutline.promote("dead/2", force=True).verdict == "forced"
+    assert cutline.promote("dead/2", force=True).champion == 1
 
 
 def test_an_edited_threshold_tag_changes_nothing_and_every_verb_says_so(module_store):

@@ -99,10 +99,10 @@ def test_labels_change_no_metric_and_come_back_as_given():
 
 def test_the_callers_run_and_matplotlib_are_left_alone(module_store):
     with matplotlib.rc_context({"lines.linewidth": 9, "text.usetex": True}), mlflow.start_run() as own:
-        before = matplotlib.rcParams.copy()
+        before = dict.copy(matplotlib.rcParams)
         result = cutline.train(customers(400), "churn", model="guest", trials=1)
         assert mlflow.active_run().info.run_id == own.info.run_id != result.run_id
-        assert matplotlib.rcParams == before
+        assert dict.copy(matplotlib.rcParams) == before
     assert "matplotlib.pyplot" not in sys.modules or not sys.modules["matplotlib.pyplot"].get_fignums()
     assert not module_store.get_run(own.info.run_id).data.metrics
 

@@ -98,7 +98,7 @@ def _read_workbook(path: Path, wanted: Sequence[str], reading: Reading) -> pd.Da
         raise InputError(
             f"{path.name} has no sheet {reading.sheet!r}. {suggestion(str(reading.sheet), book.sheet_names)}"
         )
-    sheets = {name: book.get_sheet_by_name(name) for name in names}
+    sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
     rated = {name: rate_header(sheet.to_python(nrows=HEAD_ROWS), wanted) for name, sheet in sheets.items()}
     best = max(names, key=lambda name: rated[name][0])
     (hits, width), place = rated[best]
@@ -109,7 +109,7 @@ def _read_workbook(path: Path, wanted: Sequence[str], reading: Reading) -> pd.Da
     rows = sheets[best].to_python() or [[]]
     columns = column_names(rows[place], reading.header)
     body = [[None if cell == "" else cell for cell in row] for row in rows[place + reading.header :]]
-    return pd.DataFrame(body, columns=columns).dropna(how="all").convert_dtypes(convert_string=False)
+    return pd.DataFrame(body, columns=columns).dropna(how="all").convert_dtypes()
 
 
 def _read_arff(path: Path, magic: bytes, reading: Reading) -> pd.DataFrame:

@@ -98,10 +98,16 @@ def connect(create: bool = False) -> Iterator[Store]:
         try:
             yield store
         except (MlflowException, SQLAlchemyError, OSError) as error:
-            if any(sign in str(error) for sign in ("No space left", "disk is full", "Disk quota")):
-                raise CutlineError("The disk is full. Free some space.") from error
-            where = "A file operation failed" if isinstance(error, OSError) else f"The store {redact(store.uri)} failed"
-            raise CutlineError(f"{where}. {cause(error)}") from error
+            told = CutlineError(_explain(error, store))
+            told.__notes__ = getattr(error, "__notes__", [])
+            raise told from error
+
+
+def _explain(error: Exception, store: Store) -> str:
+    if any(sign in str(error) for sign in ("No space left", "disk is full", "Disk quota")):
+        return "The disk is full. Free some space."
+    where = "A file operation" if isinstance(error, OSError) else f"The store {redact(store.uri)}"
+    return f"{where} failed. {cause(error)}"
 
 
 @contextmanager
