@@ -44,7 +44,7 @@ def unit_axes(across: str, up: str) -> Axes:
 
 
 def precision_recall_axes(base_rate: float) -> Axes:
-    axes = unit_axes("Recall: share of positives caught", "Precision: share of flagged rows that are right")
+    axes = unit_axes("Recall: share of positives caught", "Precision: share of flags that are right")
     axes.axhline(base_rate, color=GREY, ls="--", lw=1, label=f"base rate {percent(base_rate)}")
     return axes
 

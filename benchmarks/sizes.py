@@ -1,0 +1,82 @@
+"""How time and memory grow with rows, trials and columns, and what a trial costs the driver.
+
+python -m benchmarks.sizes [rows] [trials] [columns] [predict] [driver]
+"""
+
+import os
+import sys
+import tempfile
+import time
+
+import pyarrow as pa
+import pyarrow.csv
+
+from benchmarks.tables import simulated
+from benchmarks.timing import Cost, process
+
+
+def show(name: str, cost: Cost) -> None:
+    print(f"{name}: {cost.wall:.1f} s, {cost.gigabytes:.2f} GB", flush=True)
+
+
+def train(rows: int, columns: int = 30, trials: int = 30) -> None:
+    simulated(rows, columns).to_parquet("table.parquet")
+    cost = process("cutline", "train", "--data", "table.parquet", "--target", "label", "--trials", trials, cwd=".")
+    show(f"train {rows:,} rows, {columns:,} columns, {trials} trials", cost)
+
+
+def rows() -> None:
+    train(100_000)
+    train(1_000_000)
+
+
+def trials() -> None:
+    train(10_000)
+    train(10_000, trials=300)
+
+
+def columns() -> None:
+    train(5000, 200)
+    train(5000, 2000)
+
+
+def predict() -> None:
+    train(10_000)
+    part = pa.Table.from_pandas(simulated(500_000, seed=1))
+    with pyarrow.csv.CSVWriter("rows.csv", part.schema) as writer:
+        for _ in range(10):
+            writer.write_table(part)
+    for data, out in (("rows.csv", "a.parquet"), ("a.parquet", "b.csv")):
+        words = ["cutline", "predict", "--model", "label@challenger", "--data", data, "--out", out]
+        show(f"predict 5,000,000 rows, {data} to {out}", process(*words, cwd="."))
+
+
+def driver() -> None:
+    """The driver's own CPU time for one more trial, while a Dask cluster does the fitting."""
+    from distributed import LocalCluster
+    from mlflow import search_runs
+
+    import cutline
+
+    with LocalCluster(2, 1, host="127.0.0.1", dashboard_address=None) as cluster:
+        for size in (10_000, 200_000):
+            table, used = simulated(size), []
+            for count in (7, 7, 47):
+                start = time.process_time()
+                result = cutline.train(
+                    table, "label", trials=count, search={"dask": cluster.scheduler_address, "blend": False}
+                )
+                used.append(time.process_time() - start)
+            runs = search_runs(["0"], f"tags.mlflow.parentRunId = '{result.run_id}'", output_format="list")
+            trial = sum(each.info.end_time - each.info.start_time for each in runs) / 1000 / len(runs)
+            cost = (used[2] - used[1]) / 40
+            print(
+                f"{size:,} rows: a trial takes {trial:.2f} s and costs the driver {cost:.3f} s: {trial / cost:.0f} workers"
+            )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for name in sys.argv[1:] or ["rows", "trials", "columns", "predict", "driver"]:
+            globals()[name]()
