@@ -6,6 +6,7 @@ python -m benchmarks.parts [threshold] [csv] [predict] [http] [help]
 import os
 import sys
 import tempfile
+from functools import partial
 
 import mlflow
 import numpy as np
@@ -44,7 +45,9 @@ def csv() -> None:
     def typed() -> None:
         learn_dataset(read_table("rows.csv", ["label"], Reading()), Roles("label"), None, Reading())
 
-    in_turn("read and type 1M rows of CSV", lambda: pd.read_csv("rows.csv"), typed)
+    theirs, untyped = partial(pd.read_csv, "rows.csv"), partial(read_table, "rows.csv", ["label"], Reading())
+    in_turn("read 1M rows of CSV", theirs, untyped, 5)
+    in_turn("read, type and check 1M rows of CSV", theirs, typed, 5)
 
 
 def predict() -> None:

@@ -32,10 +32,11 @@ def case(seed):
     return probability.round(1 + seed % 3), Truth(positive, weight, amounts={"amount": random.gamma(2, 5, 400)})
 
 
-def by_hand(objective, flagged, truth, positive=None):
+def by_hand(objective, flagged, truth, positive=None, imagined=0):
     """The objective's value, and whether its floor or budget is met."""
     weights, positive = truth.weights, truth.positive if positive is None else positive
     tp, fp, positives = weights @ (flagged * positive), weights @ (flagged * (1 - positive)), weights @ positive
+    fp += imagined
     precision, recall = tp / (tp + fp) if tp + fp else 0, tp / positives
     if isinstance(objective, FBeta):
         square = objective.beta**2
@@ -72,8 +73,9 @@ def test_the_tuned_threshold_is_a_brute_force_optimum(objective, seed):
     best = max(found for found, met in (by_hand(objective, scores >= each, truth) for each in levels) if met)
     assert cutoff.feasible and allowed and value <= best + 1e-9
     if isinstance(objective, FBeta | Cost):
-        smooth = max(by_hand(objective, scores >= each, truth, scores)[0] for each in levels)
-        assert value == pytest.approx(best) or by_hand(objective, flagged, truth, scores)[0] == pytest.approx(smooth)
+        smoothly = (truth, scores, truth.weights[truth.weights > 0].mean())
+        smooth = max(by_hand(objective, scores >= each, *smoothly)[0] for each in levels)
+        assert value == pytest.approx(best) or by_hand(objective, flagged, *smoothly)[0] == pytest.approx(smooth)
     elif isinstance(objective, AlertBudget):
         assert value == pytest.approx(best)
 

@@ -48,9 +48,12 @@ def test_three_trials_side_by_side(visit, browser, trained, module_store):
     runs = [each.info.run_id for each in children(module_store, trained.run_id)[:3]]
     visit(
         f"http://127.0.0.1:5000/#/compare-runs?runs={quote(json.dumps(runs))}&experiments={quote(json.dumps(['0']))}",
-        "pr_curve.png",
+        "Artifacts",
     )
-    browser.execute_script("arguments[0].click()", browser.find_element(By.XPATH, "//*[text()='pr_curve.png']"))
+    browser.find_element(By.CSS_SELECTOR, "[aria-label=Close]").click()  # MLflow's side panel hides the files
+    wait_until(
+        lambda: [each for each in browser.find_elements(By.XPATH, "//*[text()='pr_curve.png']") if each.is_displayed()]
+    )[0].click()
     script = "return new Set([...document.images].filter(each => each.naturalWidth == 600).map(each => each.src)).size"
     assert wait_until(lambda: browser.execute_script(script) == 3)
 

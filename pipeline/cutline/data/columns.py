@@ -26,7 +26,7 @@ def infer_kind(values: pd.Series, missing: tuple[str, ...]) -> Kind:
     if values.dtype.kind != "O":
         kinds: dict[str, Kind] = {"b": "boolean", "M": "date", "m": "category"}
         return kinds.get(values.dtype.kind, "number")
-    present = values.dropna()
+    present = values.dropna() if values.hasnans else values
     sample = present.iloc[:: max(1, len(present) // SAMPLE)]
     if cast_text(sample, pa.float64()) is not None:
         return "category" if _has_leading_zeros(present) else "number"
@@ -66,10 +66,10 @@ def why_useless(column: Column, values: pd.Series) -> str | None:
         nearly_unique = len(counts) > 10 and repeated < 0.1 * counts.total()
         named = NAMED_ID.search(column.name) and len(counts) > max(100, 0.2 * len(sample))
         return "identifier or free text" if nearly_unique or named else None
-    present = values.dropna().to_numpy()
+    present = (values.dropna() if values.hasnans else values).to_numpy()
     if not len(present) or (len(present) == len(values) and present.min() == present.max()):
         return "constant"
-    if column.kind != "number" or len(present) < 20 or (present == np.round(present)).mean() < 0.999:
+    if column.kind != "number" or len(present) < 20 or (present[:SAMPLE] % 1 == 0).mean() < 0.999:
         return None
     distinct = len(pd.unique(present))
     serial = distinct >= 0.99 * len(values) and np.ptp(present) < 2 * len(values)

@@ -11,7 +11,7 @@ from cutline.data.columns import infer_kind, why_useless
 from cutline.data.header import find_columns
 from cutline.data.labels import is_positive, labelled, learn_labels
 from cutline.data.options import Reading, Roles
-from cutline.data.styles import retype
+from cutline.data.styles import each_column, retype
 from cutline.decision.counts import Truth
 from cutline.errors import InputError, listing
 from cutline.scoring import Column, Labels, as_number, each_value, key
@@ -99,12 +99,15 @@ def learn_dataset(table: pd.DataFrame, roles: Roles, positive: str | None, readi
     reserved |= {own[name] for name in roles.drop}
     types = {own[name]: kind for name, kind in roles.types.items()}
     missing = tuple(map(key, reading.missing))
-    names = [name for name in table.columns if name not in reserved]
-    columns = [Column(name, types.get(name) or infer_kind(table[name], missing)) for name in names]
-    features, columns = retype(table, columns, reading)
+
+    def with_kind(column: Column, values: pd.Series) -> Column:
+        return replace(column, kind=types.get(column.name) or infer_kind(values, missing))
+
+    columns = [Column(name, "category") for name in table.columns if name not in reserved]
+    features, columns = retype(table, each_column(with_kind, columns, table), reading)
     useless: dict[str, list[str]] = {}
-    for column in columns:
-        if column.name not in keep and (reason := why_useless(column, features[column.name])):
+    for column, reason in zip(columns, each_column(why_useless, columns, features)):
+        if reason and column.name not in keep:
             useless.setdefault(reason, []).append(column.name)
     notes += [f"Left out ({reason}): {listing(names)}." for reason, names in useless.items()]
     left_out = {name for names in useless.values() for name in names}

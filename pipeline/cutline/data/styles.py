@@ -1,8 +1,10 @@
 """How a file writes its numbers and dates: found from its own cells, and never guessed."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 import pyarrow as pa
@@ -11,6 +13,7 @@ from cutline.data.options import Reading
 from cutline.errors import InputError
 from cutline.scoring import SHORT_DATE, Column, UnreadableValue, cast_text, key, parse_date, parse_number
 
+T = TypeVar("T")
 STYLES = {"number": (".", ","), "date": ("day_first", "month_first")}
 QUESTIONS = {
     "number": "has either a decimal mark or a thousands separator. Set read.decimal to point or comma",
@@ -34,7 +37,7 @@ def retype(table: pd.DataFrame, columns: Sequence[Column], reading: Reading) -> 
     clues = {column.name: _clues(table[column.name], column.kind) for column in columns if column.kind in STYLES}
     proven = {style for style, _ in clues.values()}
     given = {"number": {"point": ".", "comma": ",", None: None}[reading.decimal], "date": reading.dates}
-    typed, styled = {}, []
+    styled = []
     for column in columns:
         values = table[column.name]
         column = replace(column, missing=tuple(dict.fromkeys([*column.missing, *map(key, reading.missing)])))
@@ -47,9 +50,15 @@ def retype(table: pd.DataFrame, columns: Sequence[Column], reading: Reading) -> 
             # Plain numbers teach nothing about commas, so they leave no style for later files to fall back on.
             plain = style == "." and not _has_commas(values)
             column = replace(column, style=None if plain else style)
-        typed[column.name] = values if column.kind == "category" else _read(column, values)
         styled.append(column)
+    typed = dict(zip([column.name for column in styled], each_column(_read, styled, table)))
     return pd.DataFrame(typed, index=table.index, copy=False), styled
+
+
+def each_column(work: Callable[[Column, pd.Series], T], columns: Sequence[Column], table: pd.DataFrame) -> list[T]:
+    """On every core if the table is long, since Arrow and NumPy let threads run side by side."""
+    with ThreadPoolExecutor(os.cpu_count() if len(table) > 10_000 else 1) as pool:
+        return list(pool.map(work, columns, [table[column.name] for column in columns]))
 
 
 def _texts(values: pd.Series) -> Iterable[str]:
@@ -88,7 +97,7 @@ def _refuse_to_guess(column: Column, doubt: str, values: pd.Series, separator: s
 
 def _read(column: Column, values: pd.Series) -> Any:
     try:
-        return column.read(values)
+        return values if column.kind == "category" else column.read(values)
     except UnreadableValue as error:
         raise InputError(
             f"{error} Mend the cell, or name its text in read.missing if it stands for a missing value. "

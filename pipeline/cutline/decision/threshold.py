@@ -1,6 +1,6 @@
 """Choosing the threshold: a function of scores alone, shared by trials, `retune` and the estimator."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import betaincinv
@@ -30,7 +30,8 @@ class Cutoff:
 def tune(sweep: Sweep, probability: np.ndarray) -> Cutoff:
     """The best threshold on the swept scores, given each row's calibrated probability."""
     objective, counts = sweep.objective, sweep.counts
-    counted, expected = objective.value(counts), objective.value(sweep.expected(probability))
+    smoothed = sweep.expected(probability)
+    counted, expected = objective.value(counts), objective.value(smoothed)
     if isinstance(objective, Floor):
         cuts = sweep.landmarks(1000)
         bound = lower_bound(sweep, cuts, objective)
@@ -42,7 +43,9 @@ def tune(sweep: Sweep, probability: np.ndarray) -> Cutoff:
     elif isinstance(objective, AlertBudget):
         smooth = luckiest = np.flatnonzero(counts.flag_rate <= objective.rate)[-1]
     else:
-        smooth, luckiest = expected.argmax(), counted.argmax()
+        # One imagined false alarm keeps a cut from resting on a handful of rows, and flagging nobody on new ones.
+        wary = replace(smoothed, fp=smoothed.fp + sweep.truth.weights.mean())
+        smooth, luckiest = objective.value(wary).argmax(), counted.argmax()
 
     rivals = np.unique([smooth, luckiest])
     draws = objective.value(sweep.resample(rivals, draws=200, units=500))[:, :-1]
