@@ -19,7 +19,7 @@ from cutline.locations import CONF
 from cutline.store.address import probe
 from cutline.workflows.caller import CALLER, Caller
 
-STOP_SECONDS = 4
+SIGNALS, STOP_SECONDS = (signal.SIGINT, signal.SIGTERM), 4
 
 
 def main(as_project: bool = False) -> NoReturn:
@@ -50,18 +50,23 @@ def main(as_project: bool = False) -> NoReturn:
         outcome, status = known.outcome, known.status
         message = "\n".join([redact(str(known)), *getattr(error, "__notes__", ())])
         result = error.result if isinstance(error, Refused) else None
-    if result is not None:
-        print(_printable(str(result)), file=sys.stderr if as_json else out, flush=True)
-    if message:
-        print(
-            _printable({"refused": "\nRefused: ", "interrupted": ""}.get(outcome, "Error: ") + message), file=sys.stderr
-        )
-    if as_json:
-        fields = (result.to_dict() if result is not None else {}) | ({"error": message} if message else {})
-        print(json.dumps({"outcome": outcome} | fields), file=out, flush=True)
+    _ignore_signals()
+    with suppress(OSError):  # a closed pipe, or a full disk
+        _tell(outcome, result, message, out, as_json)
     if caller.run_id:
         _tag_outcome(caller.run_id, outcome)
     _leave(status)
+
+
+def _tell(outcome: str, result: Any, message: str | None, out: TextIO, as_json: bool) -> None:
+    if result is not None:
+        print(_printable(str(result)), file=sys.stderr if as_json else out, flush=True)
+    if message:
+        opening = {"refused": "\nRefused: ", "interrupted": ""}.get(outcome, "Error: ")
+        print(_printable(opening + message), file=sys.stderr)
+    if as_json:
+        fields = (result.to_dict() if result is not None else {}) | ({"error": message} if message else {})
+        print(json.dumps({"outcome": outcome} | fields), file=out, flush=True)
 
 
 def _run(request: Request, out: TextIO) -> Any:
@@ -104,8 +109,7 @@ def _stop_on_signals(caller: Caller) -> None:
     """Ctrl-C under `mlflow run` sends two signals. The first starts a clean stop, which has a few seconds."""
 
     def stop(*_: Any) -> None:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, signal.SIG_IGN)
+        _ignore_signals()
         threading.Timer(STOP_SECONDS, _leave, [1]).start()
         os.write(2, f"\n{caller.resume}\n".encode() if caller.resume else b"\n")
         raise KeyboardInterrupt
@@ -115,10 +119,15 @@ def _stop_on_signals(caller: Caller) -> None:
             time.sleep(0.5)
         os.kill(os.getpid(), signal.SIGTERM)
 
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in SIGNALS:
         signal.signal(number, stop)
     if caller.run_id:  # a terminated `mlflow run` passes nothing on
         threading.Thread(target=watch, args=[os.getppid()], daemon=True).start()
+
+
+def _ignore_signals() -> None:
+    for number in SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
 
 
 def _tag_outcome(run_id: str, outcome: str) -> None:

@@ -14,6 +14,7 @@ from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 from typing import Any, Literal
+from unicodedata import normalize
 
 import dateutil.parser
 import numpy as np
@@ -49,16 +50,16 @@ def key(value: Any) -> str:
     """The spelling under which a name, label or category is compared: `7.0` is `7`, ` Yes` is `yes`."""
     if not isinstance(value, str) and pd.isna(value) is True:
         return ""
-    text = " ".join(str(value).strip().strip('"').split()).casefold()
+    text = " ".join(normalize("NFKC", str(value)).strip().strip('"').split()).casefold()
     return text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdigit() else text
 
 
 def parse_number(value: Any, decimal: str | None) -> float:
     if not isinstance(value, str):
         return float(value)
-    text = " ".join(value.strip(' "').casefold().translate(SYMBOLS).split())
-    if text.startswith("(") and text.endswith(")"):
-        text = "-" + text[1:-1].strip()
+    text = " ".join(normalize("NFKC", value).strip(' "').casefold().translate(SYMBOLS).split())
+    if owed := re.fullmatch(r"\((.+)\)|(.+)-", text):  # as accounts write a negative amount
+        text = "-" + (owed[1] or owed[2]).strip()
     if not NUMBERS[decimal or "."].fullmatch(text) or (decimal is None and "," in text):
         raise ValueError(value)
     digits = re.sub("[. ']", "", text).replace(",", ".") if decimal == "," else re.sub("[, ']", "", text)

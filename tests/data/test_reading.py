@@ -189,3 +189,9 @@ def test_a_later_file_is_read_by_the_learned_types_in_its_own_style(tmp_path):
     first = learn(written(tmp_path, "x,code,y\n1.5,007,no\n2.25,a,yes\n3,007,no\n"))
     table = read_table(written(tmp_path, "Y;CODE;X\nNO;007;1,5\nYes;a;2,25\nno;007;3\n"), ["y"], Reading())
     assert read_dataset(table, Roles("y"), first.columns, first.labels, Reading()).digest() == first.digest()
+
+
+def test_other_ways_to_type_a_number_or_a_letter(tmp_path):
+    cells = ["1.5", "2.5-", "(3.5)", "\uff14.\uff15", "$1,200.50", "12%"]
+    assert column(tmp_path, cells).features["x"].tolist() == [1.5, -2.5, -3.5, 4.5, 1200.5, 0.12]
+    assert column(tmp_path, ["Zu\u0308rich", "Bern"]).digest() == column(tmp_path, ["Z\u00fcrich", "Bern"]).digest()
