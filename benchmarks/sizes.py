@@ -70,9 +70,7 @@ def driver() -> None:
             runs = search_runs(["0"], f"tags.mlflow.parentRunId = '{result.run_id}'", output_format="list")
             trial = sum(each.info.end_time - each.info.start_time for each in runs) / 1000 / len(runs)
             cost = (used[2] - used[1]) / 40
-            print(
-                f"{size:,} rows: a trial takes {trial:.2f} s and costs the driver {cost:.3f} s: {trial / cost:.0f} workers"
-            )
+            print(f"{size:,} rows: a trial takes {trial:.2f} s, the driver {cost:.3f} s: {trial / cost:.0f} workers")
 
 
 if __name__ == "__main__":

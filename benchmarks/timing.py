@@ -14,7 +14,9 @@ os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 # A child's peak memory starts at its parent's, so a small process stands between them.
-METER = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); print(*r.getrusage(r.RUSAGE_CHILDREN)[:3])"
+METER = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(*resource.getrusage(resource.RUSAGE_CHILDREN)[:3])"""
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,6 @@ def seconds(step: Callable[[], object]) -> float:
 def in_turn(name: str, baseline: Callable[[], object], own: Callable[[], object], repeats: int = 3) -> None:
     theirs, ours = map(statistics.median, zip(*[(seconds(baseline), seconds(own)) for _ in range(repeats)]))
     print(
-        f"{name}: baseline {theirs:.4f} s, Cutline {ours:.4f} s; {theirs / ours:.2f}x as fast, {ours / theirs:.2f}x the time",
+        f"{name}: baseline {theirs:.4f} s, Cutline {ours:.4f} s; {theirs / ours:.2f}x as fast",
         flush=True,
     )

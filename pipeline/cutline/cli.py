@@ -1,5 +1,6 @@
 """Arguments in, text out: the only place that prints or exits."""
 
+import atexit
 import gc
 import json
 import os
@@ -55,6 +56,7 @@ def main(as_project: bool = False) -> NoReturn:
         _tell(outcome, result, message, out, as_json)
     if caller.run_id:
         _tag_outcome(caller.run_id, outcome)
+    atexit._run_exitfuncs()  # libraries free what they hold in the system
     _leave(status)
 
 

@@ -37,9 +37,11 @@ NUMBERS = {".": re.compile(_NUMBER.format("[, ']", r"\.")), ",": re.compile(_NUM
 SYMBOLS = str.maketrans("\u2212\u2019", "-'", "$€£¥₹%")
 SHORT_DATE = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?=$|[ ,t])")
 FULL_DATE = re.compile(
-    r"\d{4}([./-])\d\d?\1\d\d?|\d{8}$|"
+    r"\d{4}([./-])\d\d?\1\d\d?|\d{8}$|\d{4}-(?:0[1-9]|1[0-2])$|"
     r"(?:[a-z]+,? )?(?:\d\d?[a-z.]*[ -]?[a-z]{3,9}\.?|[a-z]{3,9}\.? \d\d?[a-z]*)[ ,-]+\d\d"
 )
+ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+ZONES |= {"BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
 
 
 class UnreadableValue(ValueError):
@@ -82,8 +84,15 @@ def parse_date(value: Any, order: str | None) -> np.datetime64:
     try:
         moment = datetime.fromisoformat(text.upper())
     except ValueError:
-        moment = dateutil.parser.parse(text.upper(), default=datetime(2000, 1, 1))
+        text = re.sub(r"(UTC|GMT)(?=[+-])| \(.*\)$", "", text.upper())  # dateutil would turn the sign of UTC+2 round
+        moment = dateutil.parser.parse(text, default=datetime(2000, 1, 1), tzinfos=_offset)
     return np.datetime64(moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment, "us")
+
+
+def _offset(name: str | None, seconds: int | None) -> int | None:
+    if name and seconds is None and name not in ZONES:
+        raise ValueError(name)
+    return 3600 * ZONES[name] if name and seconds is None else seconds
 
 
 def each_value(values: pd.Series, convert: Callable[[Any], Any], dtype: Any) -> np.ndarray:
@@ -119,9 +128,11 @@ class Column:
         if self.kind == "category":
             return each_value(values, self.level, object)
         dates = self.kind == "date"
+        values = values.dt.total_seconds() if values.dtype.kind == "m" else values
+        values = values.dt.start_time if isinstance(values.dtype, pd.PeriodDtype) else values
         dtype = "datetime64[us]" if dates else float
         if not self.missing and values.dtype.kind in {"date": "M", "number": "fiub", "boolean": "b"}[self.kind]:
-            return values.to_numpy(dtype)
+            return values.to_numpy(dtype, na_value=np.datetime64("NaT", "us") if dates else np.nan)
         if not self.missing and self.kind != "boolean" and self.style != ",":
             for to in (pa.timestamp("us"), pa.timestamp("us", "UTC")) if dates else (pa.float64(),):
                 if (clean := cast_text(values, to)) is not None:

@@ -6,10 +6,12 @@ import inspect
 import io
 import zipfile
 from datetime import datetime, timedelta
+from decimal import Decimal
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import sklearn.datasets
 
@@ -195,3 +197,51 @@ def test_other_ways_to_type_a_number_or_a_letter(tmp_path):
     cells = ["1.5", "2.5-", "(3.5)", "\uff14.\uff15", "$1,200.50", "12%"]
     assert column(tmp_path, cells).features["x"].tolist() == [1.5, -2.5, -3.5, 4.5, 1200.5, 0.12]
     assert column(tmp_path, ["Zu\u0308rich", "Bern"]).digest() == column(tmp_path, ["Z\u00fcrich", "Bern"]).digest()
+
+
+def test_a_setting_is_not_overruled_by_a_stray_cell(tmp_path):
+    with pytest.raises(InputError, match="row 3"):
+        column(tmp_path, ["01/02/2020", "03/04/2020", "01/13/2020"], dates="day_first")
+
+
+@pytest.mark.parametrize(
+    "cell", ["2020-01-25 13:00 UTC+02:00", "Sat Jan 25 2020 13:00:00 GMT+0200 (EET)", "2020-01-25 06:00 EST"]
+)
+def test_time_zones(tmp_path, cell):
+    assert column(tmp_path, [cell, "2021-03"]).features["x"].tolist() == [
+        datetime(2020, 1, 25, 11),
+        datetime(2021, 3, 1),
+    ]
+
+
+def test_a_later_file_that_proves_no_style(tmp_path):
+    first = column(tmp_path, ["4,13", "1.200,5"])
+    for text, values in (("x,y\n1.125,0\n2.375,1", [1.125, 2.375]), ("x;y\n1.125;0\n2,375;1", [1125, 2.375])):
+        table = read_table(written(tmp_path, text), ["y"], Reading())
+        assert read_dataset(table, Roles("y"), first.columns, first.labels, Reading()).features["x"].tolist() == values
+
+
+def test_odd_labels_and_a_repeated_header(tmp_path):
+    assert len(learn(written(tmp_path, "x,y\n1.5,+\n2,-\n3,-\n"))) == 3
+    assert len(learn(written(tmp_path, "x,y\n1.5,y\nx,y\n2,n\n3,n\n"))) == 3
+    table = pd.DataFrame({"x": [1.5, 2, 3], "fraud": ["fraud", "legit", "review"]})
+    assert len(learn_dataset(table, Roles("fraud"), "fraud", Reading())) == 3
+
+
+def test_the_types_of_a_frame_and_of_its_parquet_file(tmp_path):
+    steps = np.arange(12)
+    table = pd.DataFrame(
+        {
+            "code": pd.array(["007", "7"] * 6, pd.ArrowDtype(pa.string())),
+            "wait": pd.to_timedelta(steps, "m"),
+            "month": pd.period_range("2020-01", periods=12, freq="M"),
+            "price": [Decimal(int(each)) / 4 for each in steps],
+            "day": [None, *(datetime(2020, 1, 1 + each).date() for each in steps[1:])],
+            "flag": [None, True, False] * 4,
+            "y": steps % 2,
+        }
+    )
+    table.to_parquet(tmp_path / "t.parquet")
+    read = learn(table)
+    assert [each.kind for each in read.columns] == ["category", "number", "date", "number", "date", "boolean"]
+    assert read.features["wait"].iloc[1] == 60 and learn(tmp_path / "t.parquet").digest() == read.digest()

@@ -1,8 +1,11 @@
+from datetime import date
+from decimal import Decimal
+
 import pandas as pd
 import pytest
 
 import cutline
-from cutline.data import delimited
+from cutline.data import delimited, reading
 from tests.kit import QUICK, customers
 
 ROWS = customers(3000, seed=1)
@@ -57,3 +60,31 @@ def test_a_missing_feature_and_a_setting_of_another_verb(model):
         cutline.predict(model, ROWS.drop(columns="usage"))
     with pytest.raises(cutline.InputError, match=r"no setting 'objective\.beta'"):
         cutline.predict(model, ROWS, beta=2)
+
+
+def test_the_last_row_can_settle_how_the_first_is_read(model, tmp_path):
+    days = ["01/02/2020"] * 2999
+    ROWS.assign(joined=[*days, "01/25/2020"]).to_csv(tmp_path / "in.csv", index=False)
+    expected = cutline.predict(model, ROWS.assign(joined=["2020-01-02"] * 2999 + ["2020-01-25"])).table
+    assert cutline.predict(model, tmp_path / "in.csv").table["probability"].equals(expected["probability"])
+    ROWS.assign(joined=["25/01/2020", *days[1:], "01/25/2020"]).to_csv(tmp_path / "in.csv", index=False)
+    with pytest.raises(cutline.InputError, match="row 3000"):
+        cutline.predict(model, tmp_path / "in.csv")
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.parquet"])
+def test_columns_of_any_type_pass_through(model, tmp_path, monkeypatch, out):
+    monkeypatch.setattr(reading, "CHUNK_CELLS", 1)
+    late = {"flag": True, "price": Decimal("12345.67"), "day": date(2020, 1, 2), "tags": ["a"], "blob": b"\xff"}
+    rows = ROWS.assign(**{name: [None] * 2999 + [value] for name, value in late.items()})
+    rows.to_parquet(tmp_path / "in.parquet")
+    frame = rows.assign(band=pd.cut(ROWS["calls"], 2), month=ROWS["joined"].dt.to_period("M")).set_index("id")
+    for data in (tmp_path / "in.parquet", frame):
+        found = (pd.read_csv if "csv" in out else pd.read_parquet)(cutline.predict(model, data, tmp_path / out).out)
+        assert str(found["price"].iloc[-1]) == "12345.67" and found["id"].tolist() == ROWS["id"].tolist()
+    assert str(found["month"][0]) == str(frame["month"].iloc[0])
+
+
+def test_a_long_code_keeps_its_digits(model, tmp_path):
+    ROWS[:3].assign(calls=6011000990139424123).to_csv(tmp_path / "in.tsv", sep="\t", index=False)
+    assert str(cutline.predict(model, tmp_path / "in.tsv").table["calls"][0]) == "6011000990139424123"

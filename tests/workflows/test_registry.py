@@ -171,3 +171,19 @@ def test_wrong_references(ref, message):
     train("refs", TABLE[:400])
     with pytest.raises(cutline.InputError, match=message):
         cutline.evaluate(ref, FRESH)
+
+
+def test_models_of_different_targets_are_not_compared():
+    cutline.promote(train("targets", drop="usage").uri)
+    renamed = {"churn": "left"}
+    new = cutline.train(TABLE.rename(columns=renamed), "left", model="targets", trials=1)
+    with pytest.raises(cutline.InputError, match="in 'left' and"):
+        cutline.promote(new.uri, FRESH.rename(columns=renamed))
+    assert cutline.promote(new.uri, FRESH.rename(columns=renamed), target="left").verdict == "promoted"
+
+
+def test_trainings_weight_may_be_absent_later_but_one_just_named_may_not():
+    result = train("weighted", TABLE.assign(w=TABLE["calls"] + 1), weight="w")
+    assert "lack the weight column" in str(cutline.evaluate(result.uri, FRESH))
+    with pytest.raises(cutline.InputError, match="no column 'wieght'"):
+        cutline.evaluate(result.uri, FRESH, weight="wieght")

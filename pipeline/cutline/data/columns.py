@@ -23,8 +23,10 @@ NAMED_ID = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid|key|index))$|[a-z](?:Id|I
 def infer_kind(values: pd.Series, missing: tuple[str, ...]) -> Kind:
     if isinstance(values.dtype, pd.CategoricalDtype):
         return "category"
+    if isinstance(values.dtype, pd.PeriodDtype):
+        return "date"
     if values.dtype.kind != "O":
-        kinds: dict[str, Kind] = {"b": "boolean", "M": "date", "m": "category"}
+        kinds: dict[str, Kind] = {"b": "boolean", "M": "date"}
         return kinds.get(values.dtype.kind, "number")
     present = values.dropna() if values.hasnans else values
     sample = present.iloc[:: max(1, len(present) // SAMPLE)]

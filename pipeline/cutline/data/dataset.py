@@ -134,7 +134,10 @@ def _truth(table: pd.DataFrame, roles: Roles, labels: Labels, reading: Reading) 
     own = find_columns(table, roles.needed)
     columns = {name: Column(own[name], "number") for name in (*roles.amounts, roles.weight) if name}
     if roles.time:
-        kind = roles.types.get(roles.time) or infer_kind(table[own[roles.time]], ())
+        times = table[own[roles.time]]
+        kind = roles.types.get(roles.time) or infer_kind(
+            times.astype(object) if times.dtype == "category" else times, ()
+        )
         columns[roles.time] = Column(own[roles.time], "number" if kind == "number" else "date")
     typed, _ = retype(table, list(columns.values()), reading)
     values = {name: typed[column.name].to_numpy() for name, column in columns.items()}

@@ -27,9 +27,12 @@ def labelled(table: pd.DataFrame, target: str, missing: tuple[str, ...]) -> tupl
     others = set(keys.unique()) - absent
     if len(others) != 2 or not others <= BOOLEANS.keys():
         absent.discard("none")  # as in a failure type of `None`
-    if len(others) > 2 and key(target) in others:
-        absent.add(key(target))  # the header, repeated where files were joined
+    if len(others) == 1:
+        absent.discard("-")  # as the opposite of `+` or `x`
     unlabelled = keys.isin(absent).to_numpy()
+    if key(target) in others:  # the header may be repeated where files were joined
+        header = [each_value(table[name], key, object) == key(name) for name in (target, *table.columns[:3])]
+        unlabelled = unlabelled | np.all(header, axis=0)
     if unlabelled.all():
         raise InputError(f"Column {target!r} has no labels. Name the column that holds the outcome as target.")
     if unlabelled.any():

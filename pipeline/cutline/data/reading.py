@@ -33,6 +33,10 @@ def read_chunks(source: Source, wanted: Sequence[str], reading: Reading) -> Iter
     try:
         for chunk in _chunks(source, wanted, reading):
             chunk = chunk.set_axis(column_names(list(chunk.columns)), axis=1)
+            if texts := [
+                name for name, kind in chunk.dtypes.items() if isinstance(kind, pd.ArrowDtype) and kind.type is str
+            ]:
+                chunk = chunk.astype(dict.fromkeys(texts, "str"))
             chunk.index = pd.RangeIndex(seen + 1, seen + 1 + len(chunk))
             chunk.attrs["source"] = name
             seen += len(chunk)
@@ -73,13 +77,26 @@ def _without_blank_rows(chunk: pd.DataFrame) -> pd.DataFrame:
 
 def _read_parquet(path: Path) -> Iterator[pd.DataFrame]:
     with pyarrow.parquet.ParquetFile(path, pre_buffer=False, buffer_size=1 << 16) as file:
-        whole_numbers = {
-            kind: pd.ArrowDtype(kind) for kind in file.schema_arrow.types if pyarrow.types.is_integer(kind)
-        }
         for batch in file.iter_batches(max(1000, CHUNK_CELLS // len(file.schema_arrow))):
-            chunk = batch.to_pandas(ignore_metadata=True, types_mapper=whole_numbers.get)
+            chunk = batch.to_pandas(ignore_metadata=True, types_mapper=_exact_type)
             chunk.attrs["rows"] = file.metadata.num_rows
             yield chunk.drop(columns="__index_level_0__", errors="ignore")
+
+
+def _exact_type(kind: pyarrow.DataType) -> pd.ArrowDtype | None:
+    """Types that pandas would change by what a chunk holds, as it makes floats of integers with a null among them."""
+    steady = (
+        "float",
+        "double",
+        "string",
+        "large_string",
+        "dictionary",
+        "timestamp",
+        "duration",
+        "extension<pandas",
+        "null",
+    )
+    return None if str(kind).startswith(steady) else pd.ArrowDtype(kind)
 
 
 def _is_workbook(path: Path) -> bool:
@@ -108,8 +125,19 @@ def _read_workbook(path: Path, wanted: Sequence[str], reading: Reading) -> pd.Da
         raise InputError(f"The sheets {listing(rivals)} of {path.name} could each be the table. Set read.sheet.")
     rows = sheets[best].to_python() or [[]]
     columns = column_names(rows[place], reading.header)
-    body = [[None if cell == "" else cell for cell in row] for row in rows[place + reading.header :]]
+    body = [[_as_typed(cell) for cell in row] for row in rows[place + reading.header :]]
     return pd.DataFrame(body, columns=columns).dropna(how="all").convert_dtypes()
+
+
+def _as_typed(cell: object) -> object:
+    """A workbook keeps every number as a float."""
+    return (
+        None
+        if cell == ""
+        else int(cell)
+        if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53
+        else cell
+    )
 
 
 def _read_arff(path: Path, magic: bytes, reading: Reading) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -32,24 +32,48 @@ def readings(value: Any, kind: str) -> dict[str, Any]:
     return found
 
 
-def retype(table: pd.DataFrame, columns: Sequence[Column], reading: Reading) -> tuple[pd.DataFrame, list[Column]]:
+@dataclass
+class Proofs:
+    """The style of each column of one file. `ahead` gives its other chunks, for a doubt that this one leaves open."""
+
+    ahead: Iterable[pd.DataFrame] = ()
+    found: dict[str, str] = field(default_factory=dict)
+
+    def gather(self, table: pd.DataFrame, columns: Sequence[Column]) -> dict[str, str]:
+        """Note what these rows prove. Gives a doubtful cell for each column that is still open."""
+        unproven = (each for each in columns if each.kind in STYLES and each.name not in self.found)
+        clues = {column.name: _clues(table[column.name], column.kind) for column in unproven}
+        self.found |= {name: style for name, (style, _) in clues.items() if style}
+        return {name: doubt for name, (_, doubt) in clues.items() if doubt}
+
+    def style(self, column: Column) -> str | None:
+        """The column's own, or else the one on which the others of its kind agree."""
+        elsewhere = set(self.found.values()).intersection(STYLES[column.kind])
+        return self.found.get(column.name) or (elsewhere.pop() if len(elsewhere) == 1 else None)
+
+
+def retype(
+    table: pd.DataFrame, columns: Sequence[Column], reading: Reading, proofs: Proofs | None = None
+) -> tuple[pd.DataFrame, list[Column]]:
     """The `columns` of `table` with their numbers and dates parsed, and the style that each was written in."""
-    clues = {column.name: _clues(table[column.name], column.kind) for column in columns if column.kind in STYLES}
-    proven = {style for style, _ in clues.values()}
     given = {"number": {"point": ".", "comma": ",", None: None}[reading.decimal], "date": reading.dates}
-    styled = []
+    proofs, styled = proofs or Proofs(), []
+    doubts = proofs.gather(table, columns)
     for column in columns:
-        values = table[column.name]
+        values, doubt = table[column.name], doubts.get(column.name)
         column = replace(column, missing=tuple(dict.fromkeys([*column.missing, *map(key, reading.missing)])))
         if column.kind in STYLES:
-            style, doubt = clues[column.name]
-            elsewhere = proven.intersection(STYLES[column.kind])
-            style = style or given[column.kind] or (elsewhere.pop() if len(elsewhere) == 1 else column.style)
-            if style is None and doubt is not None:
-                _refuse_to_guess(column, doubt, values, table.attrs.get("separator"))
+            style = given[column.kind] or proofs.style(column)
+            if doubt and not style:
+                for later in proofs.ahead:
+                    proofs.gather(later, columns)
+                    if proofs.style(column):
+                        break
+                style = proofs.style(column) or _settle(column, doubt, values, table.attrs.get("separator"))
+            if doubt and style:
+                proofs.found.setdefault(column.name, style)  # a later chunk may not be read in another way
             # Plain numbers teach nothing about commas, so they leave no style for later files to fall back on.
-            plain = style == "." and not _has_commas(values)
-            column = replace(column, style=None if plain else style)
+            column = replace(column, style=None if style == "." and not _has_commas(values) else style)
         styled.append(column)
     typed = dict(zip([column.name for column in styled], each_column(_read, styled, table)))
     return pd.DataFrame(typed, index=table.index, copy=False), styled
@@ -88,11 +112,15 @@ def _clues(values: pd.Series, kind: str) -> tuple[str | None, str | None]:
     return None, doubt
 
 
-def _refuse_to_guess(column: Column, doubt: str, values: pd.Series, separator: str | None) -> None:
+def _settle(column: Column, doubt: str, values: pd.Series, separator: str | None) -> str:
+    """The style for a file that proves none: the one learned in training, unless the file speaks against it."""
     # `1.234` is what it seems, except in the semicolon files of countries that group thousands with a point.
-    if column.kind == "date" or "," in doubt or separator == ";":
-        row = values.index[values == doubt][0]
-        raise InputError(f"Column {column.name!r}, row {row}: {doubt!r} {QUESTIONS[column.kind]}.")
+    if column.kind == "number" and "," not in doubt and separator != ";":
+        return "."
+    if column.style and not (column.style == "." and separator == ";"):
+        return column.style
+    row = values.index[values == doubt][0]
+    raise InputError(f"Column {column.name!r}, row {row}: {doubt!r} {QUESTIONS[column.kind]}.")
 
 
 def _read(column: Column, values: pd.Series) -> Any:

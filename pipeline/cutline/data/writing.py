@@ -54,6 +54,8 @@ def _text_columns(table: pa.Table) -> list[str]:
 
 def _to_arrow(chunk: pd.DataFrame) -> pa.Table:
     def cells(values: pd.Series) -> pa.Array:
+        if isinstance(values.dtype, pd.CategoricalDtype) and isinstance(values.cat.categories, pd.IntervalIndex):
+            values = values.cat.rename_categories(str)
         try:
             return pa.array(values)
         except (pa.ArrowInvalid, pa.ArrowTypeError):  # a spreadsheet column can mix numbers and text
@@ -66,8 +68,13 @@ def _inert(table: pa.Table) -> pa.Table:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
 
     def guarded(cells: pa.Array) -> pa.Array:
-        if pa.types.is_nested(cells.type):
-            cells = pa.array([None if cell is None else str(cell) for cell in cells.to_pylist()], pa.string())
+        if (
+            pa.types.is_nested(cells.type)
+            or isinstance(cells.type, pa.BaseExtensionType)
+            or "binary" in str(cells.type)
+        ):
+            plain = cells.to_pandas() if "pandas" in str(cells.type) else cells.to_pylist()
+            cells = pa.array([None if cell is None else str(cell) for cell in plain], pa.string())
         if not (pa.types.is_dictionary(cells.type) or "string" in str(cells.type)):
             return cells
         cells = cells.cast(pa.string())

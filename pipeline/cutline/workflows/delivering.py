@@ -74,7 +74,7 @@ def deliver(
     version, own = publish(run, settings, model, evidence, verdict, subject, words.markdown(said), tags, (story, plots))
 
     run.log(metrics={f"validation_{name}": value for name, value in winner.metrics.items() if name != "threshold"})
-    run.log(tags={"model": version.ref, "winning_trial": winner.name})
+    run.log(tags={"model": version.ref, "winning_trial": winner.name, "trials": searched})
     pages |= own
     board_lines = words.bullets(words.trial_title(each, ranked_by) for each in contenders[:5])
     parts = [

@@ -11,7 +11,7 @@ from cutline.data.dataset import select
 from cutline.data.header import find_columns
 from cutline.data.options import Reading
 from cutline.data.reading import Source, read_chunks
-from cutline.data.styles import retype
+from cutline.data.styles import Proofs, retype
 from cutline.data.writing import check_destination, write_table
 from cutline.errors import InputError
 from cutline.report import words
@@ -40,6 +40,8 @@ def predict(
 ) -> Predicted:
     """Add `probability` and `prediction` to the rows of `data`, and write them to `out` (CSV or Parquet)."""
     chosen, path = settings_for("predict", config, settings, ("read",)), _destination(out, data) if out else None
+    if path and isinstance(data, pd.DataFrame) and any(data.index.names):
+        data = data.reset_index([name for name in data.index.names if name and name not in data.columns])
     with open_store() as store:
         version = find_version(store, model)
         loaded, reading, rows, flagged = version.model, version_settings(version, chosen).read, 0, 0
@@ -93,15 +95,18 @@ def _destination(out: str | Path, data: Source) -> Path:
 
 
 def _scored(model: Model, data: Source, reading: Reading, typed: bool) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    """Each chunk with its scores. Text from a CSV file is passed on as written, unless the output has types."""
-    columns, names = list(model.columns), [column.name for column in model.columns]
+    """Each chunk with its scores. Text from a CSV file is passed on as written, unless it is to be a number."""
+    names, as_written = [column.name for column in model.columns], None
+    proofs = Proofs(select(later, names) for later in read_chunks(data, names, reading))
     for chunk in read_chunks(data, names, reading):
-        features, columns = retype(select(chunk, names), columns, reading)
-        if separator := chunk.attrs.get("separator"):
-            own = find_columns(chunk, names)
-            # The output is separated by commas, where a decimal comma would no longer be read as a number.
-            numbers = [each.name for each in columns if each.kind == "number" and (typed or separator != ",")]
-            chunk = chunk.assign(**{own[name]: features[name] for name in numbers})
+        features, columns = retype(select(chunk, names), model.columns, reading, proofs)
+        if "separator" in chunk.attrs:
+            own, numbers = find_columns(chunk, names), [each for each in columns if each.kind == "number"]
+            if as_written is None:  # a float would change a long code, or one that stands for a missing value
+                as_written = {each.name for each in numbers if each.missing or features[each.name].abs().max() > 2**53}
+            # In CSV output, which has commas between its cells, a decimal comma would no longer be read as a number.
+            numbers = [each for each in numbers if (typed or each.style == ",") and each.name not in as_written]
+            chunk = chunk.assign(**{own[each.name]: features[each.name] for each in numbers})
         yield chunk, model.predict(features)
 
 

@@ -59,6 +59,7 @@ def promote(
         else:
             try:
                 warnings = warnings + champion.warnings
+                _check_comparable(version, champion, renamed="target" in chosen)
                 hearing = _hear(version, champion, resolved, data)
             except InputError:
                 if not force or data is not None:
@@ -92,6 +93,17 @@ def promote(
     if verdict == "refused":
         raise Refused(f"{said} {hearing.reasons[-1]}", result)
     return result
+
+
+def _check_comparable(new: Version, old: Version, renamed: bool) -> None:
+    (target, label), (old_target, old_label) = (
+        (each.training["settings"]["target"], each.model.labels.positive) for each in (new, old)
+    )
+    if label_key(label) != label_key(old_label) or not (renamed or label_key(target) == label_key(old_target)):
+        raise InputError(
+            f"{new.ref} looks for {label!r} in {target!r} and {old.ref} for {old_label!r} in {old_target!r}. "
+            "If only the column's name changed, give it as target. To skip the comparison, use force without data."
+        )
 
 
 def _hear(challenger: Version, champion: Version, settings: Settings, data: Source | None) -> Hearing:
@@ -138,11 +150,6 @@ def _score_both(
 ) -> tuple[list[Scores], np.ndarray]:
     """Each version's scores of the same rows, and which rows either has seen."""
     new, old = pair
-    if label_key(new.model.labels.positive) != label_key(old.model.labels.positive):
-        raise InputError(
-            f"{new.ref} looks for {new.model.labels.positive!r} and {old.ref} for {old.model.labels.positive!r}, "
-            "so they cannot be compared. To promote it anyway, use force without data."
-        )
     if data is None:
         if not new.evidence.shares_test_part(old.evidence):
             raise InputError(
@@ -151,6 +158,6 @@ def _score_both(
             )
         return [each.evidence.test for each in pair], new.evidence.repeats | old.evidence.repeats
     table = labelled_table(data, new, settings)
-    rows = [labelled_rows(table, each, settings) for each in pair]
+    rows = [labelled_rows(table, each, settings, like=new) for each in pair]
     seen = [np.isin(own.hashes(), each.evidence.seen) for own, each in zip(rows, pair)]
     return [Scores(each.model.probability(own.features), own.truth) for own, each in zip(rows, pair)], seen[0] | seen[1]

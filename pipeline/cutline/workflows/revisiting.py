@@ -41,14 +41,15 @@ def labelled_table(data: Source, version: Version, settings: Settings) -> pd.Dat
     return read_table(data, wanted, settings.read)
 
 
-def labelled_rows(table: pd.DataFrame, version: Version, settings: Settings) -> Dataset:
-    """New rows need the target and any cost columns. The weight, group and time are used where they are present."""
-    roles, present = settings.roles, set(map(key, table.columns))
-    absent = {
-        role: name
-        for role in ("weight", "group", "time")
-        if (name := getattr(roles, role)) and key(name) not in present
-    }
+def labelled_rows(table: pd.DataFrame, version: Version, settings: Settings, like: Version | None = None) -> Dataset:
+    """New rows need the target and any cost columns. Training's weight, group and time are used if present.
+
+    `like` is the version that the settings came from, if that is another.
+    """
+    roles, trained, present = settings.roles, version_settings(like or version, {}).roles, set(map(key, table.columns))
+    optional = {role: getattr(roles, role) for role in ("weight", "group", "time")}
+    optional = {role: name for role, name in optional.items() if name and name == getattr(trained, role)}
+    absent = {role: name for role, name in optional.items() if key(name) not in present}
     roles = replace(roles, **dict.fromkeys(absent))  # type: ignore[arg-type]
     rows = read_dataset(table, roles, version.model.columns, version.model.labels, settings.read)
     notes = [f"These rows lack the {role} column {name!r}, so they go without." for role, name in absent.items()]
