@@ -130,14 +130,15 @@ class Column:
         dates = self.kind == "date"
         values = values.dt.total_seconds() if values.dtype.kind == "m" else values
         values = values.dt.start_time if isinstance(values.dtype, pd.PeriodDtype) else values
-        dtype = "datetime64[us]" if dates else float
         if not self.missing and values.dtype.kind in {"date": "M", "number": "fiub", "boolean": "b"}[self.kind]:
-            return values.to_numpy(dtype, na_value=np.datetime64("NaT", "us") if dates else np.nan)
+            if dates:
+                return pa.array(values).cast(pa.timestamp("us"), safe=False).to_numpy(zero_copy_only=False)
+            return values.to_numpy(float, na_value=np.nan)
         if not self.missing and self.kind != "boolean" and self.style != ",":
             for to in (pa.timestamp("us"), pa.timestamp("us", "UTC")) if dates else (pa.float64(),):
                 if (clean := cast_text(values, to)) is not None:
                     return clean
-        return each_value(values, lambda value: self._parse(value, values), dtype)
+        return each_value(values, lambda value: self._parse(value, values), "datetime64[us]" if dates else float)
 
     def level(self, value: Any) -> str:
         text = key(value)

@@ -85,18 +85,8 @@ def _read_parquet(path: Path) -> Iterator[pd.DataFrame]:
 
 def _exact_type(kind: pyarrow.DataType) -> pd.ArrowDtype | None:
     """Types that pandas would change by what a chunk holds, as it makes floats of integers with a null among them."""
-    steady = (
-        "float",
-        "double",
-        "string",
-        "large_string",
-        "dictionary",
-        "timestamp",
-        "duration",
-        "extension<pandas",
-        "null",
-    )
-    return None if str(kind).startswith(steady) else pd.ArrowDtype(kind)
+    steady = "float|double|(large_)?string|dictionary|timestamp|duration|extension<pandas|null"
+    return None if re.match(steady, str(kind)) else pd.ArrowDtype(kind)
 
 
 def _is_workbook(path: Path) -> bool:
