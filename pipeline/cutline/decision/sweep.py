@@ -55,12 +55,11 @@ class Sweep:
         units = min(units, entity.max() + 1)
         pile = (random.permutation(entity.max() + 1) % units)[entity]
         weights = random.standard_exponential((units, draws))
-        step = np.searchsorted(cuts, np.arange(len(self.levels) + 1))[self.first_cut]
+        cell = np.searchsorted(cuts, np.arange(len(self.levels) + 1))[self.first_cut] * units + pile
 
         def running(values: np.ndarray) -> np.ndarray:
-            rows = np.flatnonzero(values)
-            cells = sparse.csr_array((values[rows], (step[rows], pile[rows])), (len(cuts) + 1, units))
-            return (cells @ weights).cumsum(0).T
+            cells = np.bincount(cell, values, (len(cuts) + 1) * units).reshape(-1, units)
+            return (sparse.csr_array(cells) @ weights).cumsum(0).T
 
         def imagined(values: np.ndarray) -> np.ndarray:
             sizes = np.bincount(entity, values)

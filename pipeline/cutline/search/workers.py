@@ -105,6 +105,7 @@ def _cluster(problem: Problem, address: str, jobs: int | None) -> Iterator[Worke
     with client:
         _await_workers(client)
         # As a task rather than scattered data, it is made again if every worker that holds it dies.
+        warnings.filterwarnings("ignore", "Sending large graph")
         shared = client.compute(dask.delayed(problem, traverse=False, name=f"problem-{time.time_ns()}"))
         yield Workers(jobs or sum(client.nthreads().values()), submit)
 
