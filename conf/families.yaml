@@ -12,7 +12,7 @@ families:
     estimator: xgboost
     # The number of trees is not searched: boosting stops when the validation loss does.
     fixed: {max_rounds: 1000, max_cat_to_onehot: 8, max_cat_threshold: 8}
-    space:
+    space: &boosting
       max_depth: {low: 2, high: 9}
       learning_rate: {low: 0.08, high: 0.25, log: true}
       min_child_weight: {low: 0.2, high: 10.0, log: true}
@@ -23,6 +23,15 @@ families:
       - {max_depth: 4, learning_rate: 0.1, min_child_weight: 1, subsample: 0.85, colsample_bynode: 0.9, reg_lambda: 4}
       - {max_depth: 7, learning_rate: 0.1, min_child_weight: 0.7, subsample: 0.8, colsample_bynode: 0.4, reg_lambda: 4}
       - {max_depth: 2, learning_rate: 0.18, min_child_weight: 0.7, subsample: 0.9, colsample_bynode: 0.6, reg_lambda: 2}
+
+  # Boosted trees that also get the ratio, difference and product of every two of the `paired` strongest numbers.
+  xgboost_pairs:
+    estimator: xgboost
+    max_rows: 30000
+    fixed: {paired: 5, max_rounds: 1000, max_cat_to_onehot: 8, max_cat_threshold: 8}
+    space: *boosting
+    starts:
+      - {max_depth: 4, learning_rate: 0.1, min_child_weight: 1, subsample: 0.85, colsample_bynode: 0.5, reg_lambda: 4}
 
   xgboost_forest:
     estimator: xgboost_forest

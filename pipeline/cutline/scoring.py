@@ -228,6 +228,16 @@ def expand(matrix: np.ndarray, basis: dict[str, np.ndarray]) -> np.ndarray:
     return dense
 
 
+def with_pairs(matrix: np.ndarray, basis: dict[str, np.ndarray]) -> np.ndarray:
+    """The matrix as XGBoost gets it: with the ratio, difference and product of any pairs of columns."""
+    if "pairs" not in basis:
+        return matrix
+    left, right = (matrix[:, side] for side in basis["pairs"].T)
+    with np.errstate(all="ignore"):
+        wide = np.hstack([matrix, left / right, left - right, left * right])
+    return wide.clip(-1e30, 1e30, out=wide)
+
+
 def expit(margin: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(-margin.clip(-700, 700)))
 
@@ -261,7 +271,8 @@ class Learner:
 
     def _margin(self, matrix: np.ndarray) -> np.ndarray:
         if self.engine in ("boosted", "forest"):
-            score = self.fitted.inplace_predict(matrix, predict_type="margin", validate_features=False)
+            rows = with_pairs(matrix, self.basis)
+            score = self.fitted.inplace_predict(rows, predict_type="margin", validate_features=False)
             return score if self.engine == "boosted" else logit(score, 1e-4)
         dense = expand(matrix, self.basis).astype(float)
         if self.engine == "linear":

@@ -8,8 +8,9 @@ import numpy as np
 import xgboost
 
 from cutline.modeling.families import Candidate
+from cutline.modeling.pairs import pair_basis
 from cutline.modeling.problem import Problem
-from cutline.scoring import Learner, expit, logit
+from cutline.scoring import Learner, expit, logit, with_pairs
 
 STEP, PATIENCE, MIN_GAIN = 10, 20, 5e-4
 # The final model of a small table learns this many times more slowly than its trial, which steadies it.
@@ -19,41 +20,42 @@ SLOWER, SMALL = 3, 50_000
 def booster_params(problem: Problem, candidate: Candidate) -> dict[str, Any]:
     bins = 256 if problem.matrix.shape[1] <= 40 else 64 if problem.matrix.shape[1] <= 500 else 32
     params = {"objective": "binary:logistic", "nthread": 1, "seed": problem.seed, "max_bin": bins, "verbosity": 0}
+    chosen = {name: value for name, value in problem.params(candidate).items() if name != "paired"}
     if problem.families[candidate.family].estimator == "xgboost_forest":
-        params |= {"learning_rate": 1, "reg_lambda": 1e-5, "subsample": 0.8, "colsample_bynode": 0.8}
-        params |= problem.params(candidate)
+        params |= {"learning_rate": 1, "reg_lambda": 1e-5, "subsample": 0.8, "colsample_bynode": 0.8} | chosen
         params["num_parallel_tree"] = params.pop("n_estimators", 100)
         return params
-    return params | {"learning_rate": 0.1, "max_rounds": 1000} | problem.params(candidate)
+    return params | {"learning_rate": 0.1, "max_rounds": 1000} | chosen
 
 
-def _options(problem: Problem) -> dict[str, Any]:
-    types = ["c" if categorical else "q" for categorical in problem.categorical]
-    return {"feature_types": types, "enable_categorical": True, "nthread": 1}
+def _scored(problem: Problem, rows: np.ndarray, basis: dict[str, np.ndarray]) -> xgboost.DMatrix:
+    matrix = with_pairs(problem.matrix[rows], basis)
+    return xgboost.DMatrix(matrix, **problem.xgboost_options(matrix))
 
 
 def _binned(problem: Problem, candidate: Candidate, fold: int | None) -> xgboost.DMatrix:
     """The training rows of a fold, or of the refit, binned once for all trials that train on the same rows."""
     rates, bins = problem.keep_rates(candidate), booster_params(problem, candidate)["max_bin"]
+    basis = pair_basis(problem, candidate, fold)
 
     def make() -> xgboost.DMatrix:
-        rows = problem.thin(np.arange(len(problem.truth)) if fold is None else problem.folds[fold][0], rates)
+        rows = problem.training_rows(fold, rates)
         weight = None if problem.weights is None else problem.weights[rows]
-        label = problem.truth.positive[rows]
-        return xgboost.QuantileDMatrix(problem.matrix[rows], label, weight=weight, max_bin=bins, **_options(problem))
+        matrix, label = with_pairs(problem.matrix[rows], basis), problem.truth.positive[rows]
+        return xgboost.QuantileDMatrix(matrix, label, weight=weight, max_bin=bins, **problem.xgboost_options(matrix))
 
     varies = candidate.undersample is not None or "max_bin" in candidate.params
-    return make() if varies else problem.shared(("binned", fold, rates, bins), make)
+    return make() if varies else problem.shared(("binned", fold, rates, bins, len(basis.get("pairs", ()))), make)
 
 
 class _FoldBooster:
     """One fold's booster, which remembers its validation margins at every step."""
 
     def __init__(self, problem: Problem, candidate: Candidate, fold: int) -> None:
-        rows = problem.folds[fold][1]
+        rows, basis = problem.folds[fold][1], pair_basis(problem, candidate, fold)
         self.problem, self.truth = problem, problem.truth[rows]
         self.fit = _binned(problem, candidate, fold)
-        self.score = problem.shared(("score", fold), lambda: xgboost.DMatrix(problem.matrix[rows], **_options(problem)))
+        self.score = problem.shared(("score", fold, len(basis.get("pairs", ()))), lambda: _scored(problem, rows, basis))
         params = booster_params(problem, candidate)
         self.max_rounds = params.pop("max_rounds")
         self.booster = xgboost.Booster(params, [self.fit, self.score])
@@ -106,21 +108,22 @@ def refit_boosted(problem: Problem, candidate: Candidate, rounds: int) -> Learne
     for number in range(rounds * slower):
         problem.check_running()
         booster.update(rows, number)
-    return Learner("boosted", booster.reset())
+    return Learner("boosted", booster.reset(), pair_basis(problem, candidate, None))
 
 
 def fit_forest(problem: Problem, candidate: Candidate, fold: int | None) -> Learner:
     params, rows = booster_params(problem, candidate), _binned(problem, candidate, fold)
     booster = xgboost.Booster(params, [rows])
     booster.update(rows, 0)
-    return Learner("boosted" if params["objective"] == "binary:logistic" else "forest", booster.reset())
+    basis = pair_basis(problem, candidate, fold)
+    return Learner("boosted" if params["objective"] == "binary:logistic" else "forest", booster.reset(), basis)
 
 
 def margins_by_size(forest: Learner, problem: Problem, rows: np.ndarray) -> np.ndarray:
     """Column `k - 1` holds the margins of a logistic forest's first `k` trees, which are a forest of that size."""
     saved = json.loads(forest.fitted.save_raw("json"))["learner"]
     trees = saved["gradient_booster"]["model"]["trees"]
-    leaves = forest.fitted.predict(xgboost.DMatrix(problem.matrix[rows], **_options(problem)), pred_leaf=True)
+    leaves = forest.fitted.predict(_scored(problem, rows, forest.basis), pred_leaf=True)
     leaves = leaves.reshape(len(rows), -1).astype(int)
     values = np.column_stack([np.take(tree["split_conditions"], leaf) for tree, leaf in zip(trees, leaves.T)])
     base = logit(np.array(json.loads(saved["learner_model_param"]["base_score"])))

@@ -72,8 +72,7 @@ def fit_dense(problem: Problem, candidate: Candidate, fold: int | None) -> tuple
         estimator = LogisticRegression(**{"tol": tolerance, "random_state": problem.seed} | params)
     else:
         basis, estimator = _basis(problem, {}), build_estimator(path, params, problem.seed)
-    rows = np.arange(len(problem.truth)) if fold is None else problem.folds[fold][0]
-    rows = problem.thin(rows, problem.keep_rates(candidate))
+    rows = problem.training_rows(fold, problem.keep_rates(candidate))
     weights = {} if problem.weights is None else {"sample_weight": problem.weights[rows]}
     dense = expand(problem.matrix[rows], basis)
     # Centred columns let the solver converge in a fraction of the iterations.

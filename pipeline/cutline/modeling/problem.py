@@ -71,6 +71,11 @@ class Problem:
     def params(self, candidate: Candidate) -> dict[str, Any]:
         return self.families[candidate.family].fixed | candidate.params
 
+    def xgboost_options(self, matrix: np.ndarray) -> dict[str, Any]:
+        """How XGBoost is to read rows of the matrix, which may have further numbers on their right."""
+        types = np.where(np.pad(self.categorical, (0, matrix.shape[1] - len(self.categorical))), "c", "q")
+        return {"feature_types": types.tolist(), "enable_categorical": True, "nthread": 1}
+
     def keep_rates(self, candidate: Candidate) -> tuple[float, float]:
         """The shares of negatives and of positives to train on.
 
@@ -84,7 +89,9 @@ class Problem:
         kept_positives = min(positives, max(most / 2, most - wanted))
         return min(wanted, most - kept_positives) / negatives, kept_positives / positives
 
-    def thin(self, rows: np.ndarray, rates: tuple[float, float]) -> np.ndarray:
+    def training_rows(self, fold: int | None, rates: tuple[float, float]) -> np.ndarray:
+        """The rows of a fold, or of the refit, thinned to these shares of negatives and of positives."""
+        rows = np.arange(len(self.truth)) if fold is None else self.folds[fold][0]
         draw = self.shared("draw", lambda: np.random.default_rng(self.seed).random(len(self.truth), np.float32))
         kept = draw[rows] < np.where(self.truth.positive[rows], rates[1], rates[0])
         return rows[kept if self.weights is None else kept & (self.weights[rows] > 0)]
