@@ -1,6 +1,7 @@
 """XGBoost's boosted trees and random forests."""
 
 import json
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,9 +19,10 @@ SLOWER, SMALL = 3, 50_000
 
 
 def booster_params(problem: Problem, candidate: Candidate) -> dict[str, Any]:
-    bins = 256 if problem.matrix.shape[1] <= 40 else 64 if problem.matrix.shape[1] <= 500 else 32
+    chosen = problem.params(candidate)
+    width = problem.matrix.shape[1] + 3 * math.comb(chosen.pop("paired", 0), 2)
+    bins = 256 if width <= 40 else 64 if width <= 500 else 32
     params = {"objective": "binary:logistic", "nthread": 1, "seed": problem.seed, "max_bin": bins, "verbosity": 0}
-    chosen = {name: value for name, value in problem.params(candidate).items() if name != "paired"}
     if problem.families[candidate.family].estimator == "xgboost_forest":
         params |= {"learning_rate": 1, "reg_lambda": 1e-5, "subsample": 0.8, "colsample_bynode": 0.8} | chosen
         params["num_parallel_tree"] = params.pop("n_estimators", 100)

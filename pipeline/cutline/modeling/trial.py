@@ -21,6 +21,9 @@ from cutline.modeling.families import Candidate
 from cutline.modeling.problem import Problem, Stopped
 from cutline.scoring import Calibration, Learner, calibrate
 
+# A first fold must lower its family's best loss by this share to be worth the other folds.
+MIN_GAIN = 3e-3
+
 
 @dataclass(frozen=True)
 class Assessment:
@@ -133,7 +136,7 @@ def _race(problem: Problem, trial: Trial, bar: Bar | None) -> Trial:
         cutoff, loss = first.assessed.cutoff, first.metrics["log_loss"]
         # As among finished trials, the objective decides beyond a standard error, and the loss within one.
         opening = Bar(loss, cutoff.objective + cutoff.error if cutoff.feasible else 0.0)
-        if bar and loss >= bar.log_loss and cutoff.objective <= bar.objective:
+        if bar and loss >= bar.log_loss * (1 - MIN_GAIN) and cutoff.objective <= bar.objective:
             return replace(first, state="pruned", margin=None, opening=opening)
     return replace(assessed(next(stages), problem.validation), opening=opening)
 
