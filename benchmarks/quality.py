@@ -1,9 +1,9 @@
 """Test F-beta with default settings, and how far the winner's own estimate is from it.
 
-python -m benchmarks.quality --tables FOLDER [--peers FILE --peer NAME] [--splits N] [--betas B ...]
+python -m benchmarks.quality --tables FOLDER [--peers FILE --peer NAME] [--splits N] [--seeds N] [--betas B ...]
 
-The first split is the folder's own, and the others deal its rows anew. The peers' file is a CSV with
-the columns tool, table, beta, test_fbeta and test_ap, measured on the folder's own split.
+The first split is the folder's own, and the others deal its rows anew. The first seed on it is the default.
+The peers' file is a CSV with the columns tool, table, beta, test_fbeta and test_ap, for the folder's own split.
 """
 
 import argparse
@@ -22,19 +22,20 @@ from benchmarks.searching import search
 from benchmarks.tables import pairs
 
 
-def score(name: str, files: tuple[Path, Path], beta: float, split: int) -> dict:
+def score(name: str, files: tuple[Path, Path], beta: float, split: int, repeat: int) -> dict:
     train, test = map(pd.read_parquet, files)
     if split:
         rows = pd.concat([train, test], ignore_index=True)
         train, test = train_test_split(rows, train_size=len(train), stratify=rows["label"], random_state=100 + split)
-    found = search(train, test, beta=beta, seed=split, **{"search.jobs": 1})
+    found = search(train, test, beta=beta, seed=split + 1000 * repeat, **{"search.jobs": 1})
     assert found
     fbeta = fbeta_score(test["label"], found.test.probability >= found.model.threshold, beta=beta, zero_division=0)
     ap, optimism = (
         average_precision_score(test["label"], found.test.probability),
         found.choice.winner.metrics["objective"] - fbeta,
     )
-    return {"table": name, "beta": beta, "split": split, "test_fbeta": fbeta, "test_ap": ap, "optimism": optimism}
+    case = {"table": name, "beta": beta, "split": split, "repeat": repeat}
+    return case | {"test_fbeta": fbeta, "test_ap": ap, "optimism": optimism}
 
 
 def mean(by_table: pd.Series) -> str:
@@ -47,14 +48,17 @@ if __name__ == "__main__":
     parser.add_argument("--peers", type=Path)
     parser.add_argument("--peer", default="autogluon_bagged")
     parser.add_argument("--splits", type=int, default=1)
+    parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--betas", type=float, nargs="+", default=[0.1, 0.5, 1, 2])
     given = parser.parse_args()
-    jobs = [(*table, *rest) for table, *rest in product(pairs(given.tables).items(), given.betas, range(given.splits))]
+    cases = product(pairs(given.tables).items(), given.betas, range(given.splits), range(given.seeds))
+    jobs = [(*table, *rest) for table, *rest in cases]
     with ProcessPoolExecutor() as pool:
         scores = pd.DataFrame(pool.map(score, *zip(*jobs)))
     figures = ["test_fbeta", "test_ap"]
     print(
         scores.groupby("beta")[[*figures, "optimism"]].mean().round(4),
+        scores.groupby("repeat")[figures].mean().round(4),
         scores[figures].mean().round(4).to_string(),
         sep="\n",
     )
