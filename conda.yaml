@@ -23,7 +23,7 @@ dependencies:
       - python-dateutil>=2.9,<3
       - pyyaml>=6,<7
       - requests>=2.32,<3
-      - scikit-learn>=1.9,<2
+      - scikit-learn>=1.9,<1.14
       - scipy>=1.15,<2
       - skops>=0.16,<1
       - sqlalchemy>=2,<3
