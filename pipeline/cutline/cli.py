@@ -10,17 +10,19 @@ import threading
 import time
 import traceback
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, NoReturn, TextIO
 
 import cutline
 from cutline.arguments import Request, parse, usage
 from cutline.errors import CutlineError, Refused, cause, redact
+from cutline.interrupts import orderly_interrupts
 from cutline.locations import CONF
 from cutline.store.address import probe
 from cutline.workflows.caller import CALLER, Caller
 
-SIGNALS, STOP_SECONDS = (signal.SIGINT, signal.SIGTERM), 4
+STOP_SECONDS = 4
 
 
 def main(as_project: bool = False) -> NoReturn:
@@ -34,12 +36,12 @@ def main(as_project: bool = False) -> NoReturn:
     caller = Caller("project", os.environ.get("MLFLOW_RUN_ID")) if as_project else Caller("command")
     CALLER.set(caller)
     out = _keep_stdout()
-    _stop_on_signals(caller)
     as_json, outcome, status, result, message = "--json" in words, "done", 0, None, None
     try:
-        request = parse(words, as_project)
-        as_json = bool(request.options.pop("json", False))
-        result = _run(request, out)
+        with _stopping_on_signals(caller):
+            request = parse(words, as_project)
+            as_json = bool(request.options.pop("json", False))
+            result = _run(request, out)
     except KeyboardInterrupt:
         outcome, status, message = "interrupted", 1, "Stopped."
     except Exception as error:
@@ -51,7 +53,6 @@ def main(as_project: bool = False) -> NoReturn:
         outcome, status = known.outcome, known.status
         message = "\n".join([redact(str(known)), *getattr(error, "__notes__", ())])
         result = error.result if isinstance(error, Refused) else None
-    _ignore_signals()
     with suppress(OSError):  # a closed pipe, or a full disk
         _tell(outcome, result, message, out, as_json)
     if caller.run_id:
@@ -107,29 +108,29 @@ def _printable(text: str) -> str:
     return "".join(char if char.isprintable() or char == "\n" else " " for char in text)
 
 
-def _stop_on_signals(caller: Caller) -> None:
-    """Ctrl-C under `mlflow run` sends two signals. The first starts a clean stop, which has a few seconds."""
+@contextmanager
+def _stopping_on_signals(caller: Caller) -> Iterator[None]:
+    """SIGTERM acts as Ctrl-C, which under `mlflow run` sends both. A clean stop has a few seconds."""
 
-    def stop(*_: Any) -> None:
-        _ignore_signals()
+    def announce() -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
         threading.Timer(STOP_SECONDS, _leave, [1]).start()
         os.write(2, f"\n{caller.resume}\n".encode() if caller.resume else b"\n")
-        raise KeyboardInterrupt
 
     def watch(parent: int) -> None:
         while os.getppid() == parent:
             time.sleep(0.5)
         os.kill(os.getpid(), signal.SIGTERM)
 
-    for number in SIGNALS:
-        signal.signal(number, stop)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts a background job with it ignored
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     if caller.run_id:  # a terminated `mlflow run` passes nothing on
         threading.Thread(target=watch, args=[os.getppid()], daemon=True).start()
-
-
-def _ignore_signals() -> None:
-    for number in SIGNALS:
-        signal.signal(number, signal.SIG_IGN)
+    try:
+        with orderly_interrupts(announce):
+            yield
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _tag_outcome(run_id: str, outcome: str) -> None:

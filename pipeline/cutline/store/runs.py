@@ -109,10 +109,13 @@ def check_format(version: object, what: str) -> None:
 @contextmanager
 def recording(run: Run, verb: str) -> Iterator[Run]:
     """Keep the run's status true, and its outcome in a tag too, since `mlflow run` overwrites the status."""
-    run.store.client.update_run(run.id, "RUNNING")
-    run.log(tags={"cutline.verb": verb, "cutline.format": FORMAT, "outcome": "running"})
     try:
+        run.store.client.update_run(run.id, "RUNNING")
+        run.log(tags={"cutline.verb": verb, "cutline.format": FORMAT, "outcome": "running"})
         yield run
+        run.discard_unfinished()
+        run.log(tags={"outcome": "done"})
+        run.end()
     except BaseException as error:
         stopped = isinstance(error, KeyboardInterrupt)
         outcome = "interrupted" if stopped else error.outcome if isinstance(error, CutlineError) else "failed"
@@ -123,9 +126,6 @@ def recording(run: Run, verb: str) -> Iterator[Run]:
             )
             run.discard_unfinished()
         raise
-    run.discard_unfinished()
-    run.log(tags={"outcome": "done"})
-    run.end()
 
 
 def pack(arrays: Mapping[str, Any]) -> bytes:

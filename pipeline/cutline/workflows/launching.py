@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cutline.errors import InputError, redact
+from cutline.interrupts import orderly_interrupts
 from cutline.store.connection import Store, connect
 from cutline.store.runs import Run, find_run, start_run
 from cutline.workflows.caller import caller
@@ -14,7 +15,7 @@ from cutline.workflows.caller import caller
 
 @contextmanager
 def open_store(create: bool = False) -> Iterator[Store]:
-    with connect(create) as store:
+    with orderly_interrupts(), connect(create) as store:
         if run_id := caller().run_id:
             caller().launch = _launch_command(_launched(store, run_id))
         yield store

@@ -57,10 +57,10 @@ def train(
         with start_workers(prepared.problem, resolved.search) as workers:
             # The first trials run while a new store is being created.
             loop = SearchLoop(prepared.problem, resolved, ranked_by, workers, [trial for trial, _ in done])
-            if not run:
-                run = open_run(store, f"train {resolved.model_name}", resolved.experiment)
-                stack.enter_context(lease(run))
+            run = run or open_run(store, f"train {resolved.model_name}", resolved.experiment)
             stack.enter_context(recording(run, "train"))
+            if not resume:
+                stack.enter_context(lease(run))
             run.log(tags={"data_hash": prepared.digest})
             run.write({SETTINGS: json.dumps(resolved.stored(), indent=1).encode()})
             stack.enter_context(_resumable(run))
