@@ -11,7 +11,7 @@ families:
   xgboost:
     estimator: xgboost
     # The number of trees is not searched: boosting stops when the validation loss does.
-    fixed: {max_rounds: 1000, max_cat_to_onehot: 8, max_cat_threshold: 8}
+    fixed: &trees {max_rounds: 1000, max_cat_to_onehot: 8, max_cat_threshold: 8}
     space: &boosting
       max_depth: {low: 2, high: 9}
       learning_rate: {low: 0.08, high: 0.25, log: true}
@@ -28,7 +28,7 @@ families:
   xgboost_pairs:
     estimator: xgboost
     max_rows: 30000
-    fixed: {paired: 5, max_rounds: 1000, max_cat_to_onehot: 8, max_cat_threshold: 8}
+    fixed: {<<: *trees, paired: 5}
     space: *boosting
     starts:
       - {max_depth: 4, learning_rate: 0.1, min_child_weight: 1, subsample: 0.85, colsample_bynode: 0.5, reg_lambda: 4}

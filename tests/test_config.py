@@ -31,6 +31,11 @@ def test_an_override_of_the_kind_drops_the_old_kinds_keys(tmp_path):
     assert found.objective.kind == "fbeta"
 
 
+def test_a_section_can_be_merged_into_another(tmp_path):
+    text = "families: {logistic: {fixed: &shared {max_iter: 50, tol: 1}}, kernel: {fixed: {<<: *shared, tol: 2}}}"
+    assert settings(tmp_path, text).families["kernel"].fixed == {"max_iter": 50, "tol": 2, "waves": 300}
+
+
 def test_paths_are_relative_to_the_file(tmp_path):
     assert settings(tmp_path, "data: t.csv").data == str(tmp_path / "t.csv")
 

@@ -183,7 +183,8 @@ class _TextLoader(yaml.BaseLoader):
         names = [name.value for name, _ in node.value]
         if repeated := {name for name in names if names.count(name) > 1}:
             raise yaml.YAMLError(f"{listing(repeated)} is set twice")
-        return super().construct_mapping(node, deep)
+        own = super().construct_mapping(node, deep)
+        return own.pop("<<") | own if isinstance(own.get("<<"), dict) else own  # YAML's merge key
 
 
 def _parse(text: str, source: str) -> Any:
