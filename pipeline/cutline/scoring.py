@@ -27,6 +27,7 @@ FORMAT = 1
 Kind = Literal["number", "boolean", "date", "category"]
 Calibration = tuple[float, float, float]
 IDENTITY: Calibration = (1.0, 1.0, 0.0)
+PAIRINGS = (np.divide, np.subtract, np.multiply)
 
 BLANKS = frozenset({"", "?", "nan", "nat", "null", "n/a", "#n/a", "<na>", "\\n", "#div/0!", "#value!", "#num!"})
 # The rest are missing in a column of numbers, but can be real categories.
@@ -234,7 +235,7 @@ def with_pairs(matrix: np.ndarray, basis: dict[str, np.ndarray]) -> np.ndarray:
         return matrix
     left, right = (matrix[:, side] for side in basis["pairs"].T)
     with np.errstate(all="ignore"):
-        wide = np.hstack([matrix, left / right, left - right, left * right])
+        wide = np.hstack([matrix, *(combine(left, right) for combine in PAIRINGS)])
     return wide.clip(-1e30, 1e30, out=wide)
 
 

@@ -9,9 +9,9 @@ import numpy as np
 import xgboost
 
 from cutline.modeling.families import Candidate
-from cutline.modeling.pairs import pair_basis
+from cutline.modeling.pairs import pair_basis, paired
 from cutline.modeling.problem import Problem
-from cutline.scoring import Learner, expit, logit, with_pairs
+from cutline.scoring import PAIRINGS, Learner, expit, logit, with_pairs
 
 STEP, PATIENCE, MIN_GAIN = 10, 20, 5e-4
 # The final model of a small table learns this many times more slowly than its trial, which steadies it.
@@ -20,7 +20,7 @@ SLOWER, SMALL = 3, 50_000
 
 def booster_params(problem: Problem, candidate: Candidate) -> dict[str, Any]:
     chosen = problem.params(candidate)
-    width = problem.matrix.shape[1] + 3 * math.comb(chosen.pop("paired", 0), 2)
+    width = problem.matrix.shape[1] + len(PAIRINGS) * math.comb(chosen.pop("paired", 0), 2)
     bins = 256 if width <= 40 else 64 if width <= 500 else 32
     params = {"objective": "binary:logistic", "nthread": 1, "seed": problem.seed, "max_bin": bins, "verbosity": 0}
     if problem.families[candidate.family].estimator == "xgboost_forest":
@@ -47,7 +47,7 @@ def _binned(problem: Problem, candidate: Candidate, fold: int | None) -> xgboost
         return xgboost.QuantileDMatrix(matrix, label, weight=weight, max_bin=bins, **problem.xgboost_options(matrix))
 
     varies = candidate.undersample is not None or "max_bin" in candidate.params
-    return make() if varies else problem.shared(("binned", fold, rates, bins, len(basis.get("pairs", ()))), make)
+    return make() if varies else problem.shared(("binned", fold, rates, bins, paired(problem, candidate)), make)
 
 
 class _FoldBooster:
@@ -57,7 +57,7 @@ class _FoldBooster:
         rows, basis = problem.folds[fold][1], pair_basis(problem, candidate, fold)
         self.problem, self.truth = problem, problem.truth[rows]
         self.fit = _binned(problem, candidate, fold)
-        self.score = problem.shared(("score", fold, len(basis.get("pairs", ()))), lambda: _scored(problem, rows, basis))
+        self.score = problem.shared(("score", fold, paired(problem, candidate)), lambda: _scored(problem, rows, basis))
         params = booster_params(problem, candidate)
         self.max_rounds = params.pop("max_rounds")
         self.booster = xgboost.Booster(params, [self.fit, self.score])

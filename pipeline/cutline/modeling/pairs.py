@@ -15,9 +15,13 @@ ROWS_PER_CLASS, ROUNDS = 10_000, 12
 PROBE = {"objective": "binary:logistic", "max_depth": 4, "max_bin": 64, "colsample_bynode": 0.5, "nthread": 1}
 
 
+def paired(problem: Problem, candidate: Candidate) -> int:
+    return problem.params(candidate).get("paired", 0)
+
+
 def pair_basis(problem: Problem, candidate: Candidate, fold: int | None) -> dict[str, np.ndarray]:
     """Every pair among the candidate's `paired` strongest numbers, judged on the fold's training rows alone."""
-    count = problem.params(candidate).get("paired", 0)
+    count = paired(problem, candidate)
     strongest = problem.shared(("strongest", fold), lambda: _strongest(problem, fold))[:count] if count > 1 else []
     return {"pairs": np.array(list(combinations(sorted(strongest), 2)))} if len(strongest) > 1 else {}
 
