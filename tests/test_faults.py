@@ -91,6 +91,15 @@ def test_a_signal_stops_a_run_that_no_second_process_could_take(module_store, ta
     assert all(each.info.status == "FINISHED" for each in children(module_store, run_id))
 
 
+def test_ctrl_c_that_also_closes_the_pipe_is_no_failure(module_store, table):
+    with start(*CUTLINE, *train(table, "piped", trials=9000)) as process:
+        process.stderr.read(len("\rSearching"))
+        process.stderr.close()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 1
+    assert module_store.get_run(training_run(module_store, "piped")).info.status == "KILLED"
+
+
 def test_four_processes_on_a_store_that_does_not_exist(empty_folder, table):
     processes = [start(*CUTLINE, *train(table, "crowd", trials=2, experiment="new")) for _ in range(4)]
     said = [each.communicate(timeout=300)[1] for each in processes]

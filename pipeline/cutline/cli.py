@@ -115,7 +115,8 @@ def _stopping_on_signals(caller: Caller) -> Iterator[None]:
     def announce() -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         threading.Timer(STOP_SECONDS, _leave, [1]).start()
-        os.write(2, f"\n{caller.resume}\n".encode() if caller.resume else b"\n")
+        with suppress(OSError):  # Ctrl-C also ends the reader of a pipe
+            os.write(2, f"\n{caller.resume}\n".encode() if caller.resume else b"\n")
 
     def watch(parent: int) -> None:
         while os.getppid() == parent:

@@ -117,7 +117,7 @@ def recording(run: Run, verb: str) -> Iterator[Run]:
         run.log(tags={"outcome": "done"})
         run.end()
     except BaseException as error:
-        stopped = isinstance(error, KeyboardInterrupt)
+        stopped = any(isinstance(each, KeyboardInterrupt) for each in (error, error.__context__))
         outcome = "interrupted" if stopped else error.outcome if isinstance(error, CutlineError) else "failed"
         with suppress(Exception):  # the store may be what failed
             run.store.client.set_tag(run.id, "outcome", outcome)
