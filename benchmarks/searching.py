@@ -7,11 +7,13 @@ import pandas as pd
 
 from cutline.config import given, resolve
 from cutline.decision.counts import Scores
+from cutline.decision.served import carry_over
 from cutline.modeling.trial import Trial
 from cutline.modeling.winner import Choice, choose, refit
 from cutline.scoring import Model
 from cutline.search.loop import SearchLoop
 from cutline.search.workers import start_workers, thread_pool
+from cutline.workflows.delivering import gather_evidence
 from cutline.workflows.preparing import prepare
 
 
@@ -25,7 +27,7 @@ class Found:
 
 
 def search(data: pd.DataFrame, test: pd.DataFrame | None, **overrides: Any) -> Found | None:
-    """None when a floor is out of reach. The target is the column `label`."""
+    """None when a floor or budget is out of reach. The target is the column `label`."""
     settings = resolve(given(None, {"target": "label", "positive": "1"} | overrides))
     prepared = prepare(settings, data, test)
     with start_workers(prepared.problem, settings.search) as workers:
@@ -35,5 +37,8 @@ def search(data: pd.DataFrame, test: pd.DataFrame | None, **overrides: Any) -> F
         return None
     with thread_pool(settings.search.jobs) as pool:
         model = refit(problem, choice.winner, trials, (prepared.columns, prepared.labels), pool.map)
-    tested = Scores(model.probability(prepared.test.features), prepared.test.truth)
-    return Found(trials, choice, model, Scores(choice.winner.probability, problem.validation), tested)
+    evidence = gather_evidence(prepared, choice.winner, model)
+    served = carry_over(settings.objective, model.threshold, evidence.validation, evidence.refitted, evidence.counted)
+    if served.reachable is not None or served.smallest is not None:
+        return None
+    return Found(trials, choice, replace(model, threshold=served.threshold), evidence.validation, evidence.test)

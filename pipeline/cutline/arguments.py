@@ -18,7 +18,10 @@ VERBS = {
     "predict": ("--model REF --data FILE --out FILE", "add probability and prediction to a table"),
     "evaluate": ("--model REF --data FILE", "check a version's promise on fresh labelled rows"),
     "retune": ("--model REF [--data FILE] [--beta B]", "make a version with a new threshold, without retraining"),
-    "promote": ("--model REF [--data FILE] [--force] [--alias NAME]", "make a version the champion if it is better"),
+    "promote": (
+        "--model REF [--data FILE] [--keep A,B] [--force] [--alias NAME]",
+        "make a version the champion if it is better",
+    ),
     "rollback": ("--model NAME [--alias NAME]", "restore the previous champion"),
     "ui": ("[--port N]", "open the MLflow UI on this store"),
 }

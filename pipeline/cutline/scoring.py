@@ -22,7 +22,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-FORMAT = 1
+FORMAT = 2
 
 Kind = Literal["number", "boolean", "date", "category"]
 Calibration = tuple[float, float, float]

@@ -1,15 +1,10 @@
-"""Checks on the training rows, before the search."""
+"""What labelled rows must have before anything is learned from them."""
 
 import numpy as np
 
 from cutline.decision.counts import Truth
-from cutline.decision.objectives import FBeta
-from cutline.decision.sweep import Sweep
-from cutline.errors import InputError
-from cutline.scoring import Column, layout
-
-TELLING_AUC = 0.985
-SAMPLE_PER_CLASS = 10_000
+from cutline.decision.objectives import Aim, Cost
+from cutline.errors import InputError, listing
 
 
 def require_enough(truth: Truth, needed: int, which: str = "") -> None:
@@ -21,41 +16,16 @@ def require_enough(truth: Truth, needed: int, which: str = "") -> None:
             )
 
 
-def find_leaks(matrix: np.ndarray, columns: tuple[Column, ...], positive: np.ndarray) -> list[str]:
-    """A warning for each column that alone, or by being missing, nearly gives the target away."""
-    random = np.random.default_rng(0)
-    sides = [random.permutation(np.flatnonzero(positive == side))[:SAMPLE_PER_CLASS] for side in (True, False)]
-    rows = random.permutation(np.concatenate(sides))
-    weight = np.where(positive[rows], positive.sum() / len(sides[0]), (~positive).sum() / len(sides[1]))
-    truth = Truth(positive[rows], weight)
-    found: dict[str, str] = {}
-    for column, values in zip(layout(columns), matrix[rows].T):
-        absent = values == column.levels.index("") if "" in column.levels else np.isnan(values)
-        if column.kind != "category" or "" in column.levels:
-            how = absent.any() and _gives_away(absent.astype(int), truth, discrete=True)
-            if how:
-                found.setdefault(column.name, f"Whether {column.name!r} is missing {how}.")
-        distinct, bins = np.unique(values, return_inverse=True)
-        if column.kind != "category" and len(distinct) > 32:
-            edges = np.nanquantile(values, np.linspace(0, 1, 33)[1:-1])
-            bins = np.where(absent, 32, np.searchsorted(edges, values))
-        if how := _gives_away(bins, truth, discrete=len(distinct) <= 32):
-            found.setdefault(column.name, f"Column {column.name!r} {how}.")
-    return [f"{text} If it is not known at the time of the decision, name it in drop." for text in found.values()]
-
-
-def _gives_away(bins: np.ndarray, truth: Truth, discrete: bool) -> str | None:
-    def tally(rows: slice, weights: np.ndarray) -> np.ndarray:
-        return np.bincount(bins[rows], weights[rows], bins.max() + 1)
-
-    hits = truth.weights * truth.positive
-    scores = np.empty(len(bins))
-    for learn, judge in ((slice(0, None, 2), slice(1, None, 2)), (slice(1, None, 2), slice(0, None, 2))):
-        scores[judge] = ((tally(learn, hits) + truth.base_rate) / (tally(learn, truth.weights) + 1))[bins[judge]]
-    if (auc := Sweep(scores, truth, FBeta()).counts.roc_auc) >= TELLING_AUC:
-        return f"nearly gives the target away (AUC {auc:.3f} on its own)"
-    caught, rows = tally(slice(None), hits), tally(slice(None), truth.weights)
-    share = caught[(caught >= 20) & (caught >= 0.99 * rows)].sum() / hits.sum()
-    if discrete and share >= 0.1 and truth.base_rate < 0.5:
-        return f"gives the target away for {share:.0%} of the positives"
-    return None
+def require_trade_off(objective: Aim, truth: Truth) -> None:
+    """Cost columns must make a mistake dearer than the right decision, as numbers must. Some rows may differ."""
+    if not isinstance(objective, Cost):
+        return
+    caught, alarmed = objective.gains(truth)
+    for wrong, right, dearer in (("fn", "tp", caught[truth.positive]), ("fp", "tn", -alarmed[~truth.positive])):
+        if dearer.sum() <= 0 and np.mean(dearer > 0) < 0.1:
+            names = [cost for cost in (getattr(objective, wrong), getattr(objective, right)) if isinstance(cost, str)]
+            raise InputError(
+                f"A mistake must cost more than the right decision, but with {listing(names)}, objective.{wrong} is "
+                f"no higher than objective.{right} in {np.mean(dearer <= 0):.0%} of the rows that it applies to. "
+                "Check the sign: a loss is a positive cost, and a gain a negative one."
+            )

@@ -32,7 +32,7 @@ def infer_kind(values: pd.Series, missing: tuple[str, ...]) -> Kind:
     sample = present.iloc[:: max(1, len(present) // SAMPLE)]
     if cast_text(sample, pa.float64()) is not None:
         return "category" if _has_leading_zeros(present) else "number"
-    if any(isinstance(cell, list | dict | set | np.ndarray) for cell in sample.head(20)):
+    if is_nested(sample):
         raise InputError(f"Column {values.name!r} holds lists or records. Flatten it, or name it in drop.")
     cells = Counter(cell for cell in sample.tolist() if key(cell) not in MISSING and key(cell) not in missing)
     if cells and all(key(cell) in ("true", "false") for cell in cells):
@@ -40,6 +40,11 @@ def infer_kind(values: pd.Series, missing: tuple[str, ...]) -> Kind:
     if _mostly(cells, "number"):
         return "category" if _has_leading_zeros(present.astype("str").str.strip()) else "number"
     return "date" if _mostly(cells, "date") else "category"
+
+
+def is_nested(values: pd.Series) -> bool:
+    cells = values.dropna().head(20) if values.dtype.kind == "O" else ()
+    return any(isinstance(cell, list | dict | set | np.ndarray) for cell in cells)
 
 
 def _has_leading_zeros(texts: pd.Series) -> bool:

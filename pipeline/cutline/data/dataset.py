@@ -1,50 +1,78 @@
 """Labelled rows: typed features beside the truth, learned from a table or read by a model's types."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from cutline.data.columns import infer_kind, why_useless
+from cutline.data.columns import infer_kind, is_nested, why_useless
+from cutline.data.hashing import hash_cells, hash_levels, hash_rows
 from cutline.data.header import find_columns
 from cutline.data.labels import is_positive, labelled, learn_labels
 from cutline.data.options import Reading, Roles
 from cutline.data.styles import each_column, retype
 from cutline.decision.counts import Truth
 from cutline.errors import InputError, listing
-from cutline.scoring import Column, Labels, as_number, each_value, key
+from cutline.scoring import Column, Labels, key
 
 
 @dataclass(frozen=True)
 class Dataset:
+    """`others` are the columns besides the features and the target, as they were read. They tell rows apart."""
+
     features: pd.DataFrame
     columns: tuple[Column, ...]
+    others: pd.DataFrame
     labels: Labels
     truth: Truth
     time: np.ndarray | None
     notes: tuple[str, ...]
+    unlabelled: int
 
     def __len__(self) -> int:
         return len(self.truth)
 
     def __getitem__(self, rows: np.ndarray) -> "Dataset":
+        if rows.dtype == bool and rows.all():
+            return self
         time = None if self.time is None else self.time[rows]
-        return replace(self, features=self.features.iloc[rows], truth=self.truth[rows], time=time)
+        features, others = self.features.iloc[rows], self.others.iloc[rows]
+        return replace(self, features=features, others=others, truth=self.truth[rows], time=time)
+
+    @property
+    def lacks_many_labels(self) -> bool:
+        """Whether the rows without a label could change the figures much."""
+        return self.unlabelled > min(0.05 * (len(self) + self.unlabelled), 0.5 * self.truth.positive.sum())
+
+    def without(self, names: Collection[str]) -> "Dataset":
+        """The same rows, with these columns no longer features."""
+        moved = [column.name for column in self.columns if column.name in names]
+        columns = tuple(column for column in self.columns if column.name not in names)
+        others = pd.concat(
+            [self.others, self.features[moved].drop(columns=self.others.columns, errors="ignore")], axis=1
+        )
+        return replace(self, features=self.features.drop(columns=moved), columns=columns, others=others)
+
+    def column(self, name: str) -> pd.Series | None:
+        """A feature or another column, if the table has it."""
+        columns = {key(own): values for part in (self.others, self.features) for own, values in part.items()}
+        return columns.get(key(name))
+
+    def feature_cells(self) -> list[np.ndarray]:
+        ordered = sorted(self.columns, key=lambda column: key(column.name))
+        return [hash_cells(self.features[column.name], column) for column in ordered]
 
     def hashes(self) -> np.ndarray:
         """A hash of each row's features that does not depend on how a file spells them."""
-        hashes = np.zeros(len(self), np.uint64)
-        for column in sorted(self.columns, key=lambda column: key(column.name)):
-            hashes = pd.util.hash_array(hashes) ^ _hash_cells(self.features[column.name], column)
-        return hashes
+        return hash_rows(self.feature_cells())
 
     def fingerprint(self) -> dict[str, str]:
         """A hash of each column, by which models with different features can tell that they had the same rows."""
         return {
             f"{column.kind} {key(column.name)}": hashlib.sha256(
-                _hash_cells(self.features[column.name], column).tobytes()
+                hash_cells(self.features[column.name], column).tobytes()
             ).hexdigest()[:16]
             for column in self.columns
         }
@@ -58,24 +86,6 @@ class Dataset:
         return digest.hexdigest()
 
 
-def _hash_cells(values: pd.Series, column: Column) -> np.ndarray:
-    if column.kind == "category":
-        return _hash_text(values, column)
-    if column.kind == "date":
-        return pd.util.hash_array(column.read(values).view(np.int64))
-    # Single precision, because programs that save a table again round its last digits.
-    numbers = np.nan_to_num(column.read(values).clip(-1e30, 1e30), nan=-2e30) + 0.0
-    return pd.util.hash_array(numbers.astype(np.float32))
-
-
-def _hash_text(values: pd.Series, column: Column) -> np.ndarray:
-    def spelling(value: object) -> str:
-        level = column.level(value)
-        return as_number(level) if len(level) < 16 else level  # longer numbers do not survive a float
-
-    return pd.util.hash_array(each_value(values, spelling, object))
-
-
 def select(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     """The named columns, under those very names."""
     found = find_columns(table, names)
@@ -84,14 +94,16 @@ def select(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     return chosen
 
 
-def learn_dataset(table: pd.DataFrame, roles: Roles, positive: str | None, reading: Reading) -> Dataset:
-    """Decide the labels, the features and their types."""
+def learn_dataset(
+    table: pd.DataFrame, roles: Roles, positive: str | None, reading: Reading, earlier: Labels | None = None
+) -> Dataset:
+    """Decide the labels, the features and their types. `earlier` are the labels of the model's earlier versions."""
     own = find_columns(table, [*roles.needed, *roles.drop, *roles.keep, *roles.types])
     target, keep = own[roles.target], {own[name] for name in roles.keep}
     if target in keep or [own[name] for name in roles.needed].count(target) > 1:
         raise InputError(f"The target {target!r} cannot also be a feature, weight, cost, group or time.")
-    table, notes = labelled(table, target, reading.missing)
-    labels, said = learn_labels(table[target], positive)
+    table, notes, unlabelled = labelled(table, target, reading.missing)
+    labels, said = learn_labels(table[target], positive, earlier)
 
     reserved = {own[name] for name in roles.needed} - keep
     if roles.time and infer_kind(table[own[roles.time]], ()) == "date":
@@ -105,29 +117,47 @@ def learn_dataset(table: pd.DataFrame, roles: Roles, positive: str | None, readi
 
     columns = [Column(name, "category") for name in table.columns if name not in reserved]
     features, columns = retype(table, each_column(with_kind, columns, table), reading)
+    useless, left_out = find_useless(columns, features, roles.keep)
+    columns = [column for column in columns if column.name not in useless]
+    require_features(columns, [*notes, *left_out])
+    names = [column.name for column in columns]
+    truth, time = _truth(table, roles, labels, reading)
+    others, notes = _others(table, [target, *names]), [said, *notes, *left_out]
+    return Dataset(features[names], tuple(columns), others, labels, truth, time, tuple(notes), unlabelled)
+
+
+def find_useless(columns: Sequence[Column], features: pd.DataFrame, keep: Sequence[str]) -> tuple[set[str], list[str]]:
+    """The columns to leave out, and notes that say why."""
     useless: dict[str, list[str]] = {}
     for column, reason in zip(columns, each_column(why_useless, columns, features)):
-        if reason and column.name not in keep:
+        if reason and key(column.name) not in map(key, keep):
             useless.setdefault(reason, []).append(column.name)
-    notes += [f"Left out ({reason}): {listing(names)}." for reason, names in useless.items()]
-    left_out = {name for names in useless.values() for name in names}
-    columns = [column for column in columns if column.name not in left_out]
+    notes = [f"Left out ({reason}): {listing(names)}." for reason, names in useless.items()]
+    return {name for names in useless.values() for name in names}, notes
+
+
+def require_features(columns: Sequence[Column], reasons: Sequence[str]) -> None:
     if not columns:
-        raise InputError(" ".join(["No column is left to learn from, so no model can separate the classes.", *notes]))
-    features = features[[column.name for column in columns]]
-    return Dataset(features, tuple(columns), labels, *_truth(table, roles, labels, reading), (said, *notes))
+        raise InputError(" ".join(["No column is left to learn from, so no model can separate the classes.", *reasons]))
 
 
 def read_dataset(
     table: pd.DataFrame, roles: Roles, columns: tuple[Column, ...], labels: Labels, reading: Reading
 ) -> Dataset:
     """Read more labelled rows by the types and labels that are already learned."""
-    table, notes = labelled(table, find_columns(table, roles.needed)[roles.target], reading.missing)
-    features, _ = retype(select(table, [column.name for column in columns]), columns, reading)
+    target, names = find_columns(table, roles.needed)[roles.target], [column.name for column in columns]
+    table, notes, unlabelled = labelled(table, target, reading.missing)
+    features, _ = retype(select(table, names), columns, reading)
     truth, time = _truth(table, roles, labels, reading)
     if not 0 < truth.base_rate < 1:
         raise InputError(f"{table.attrs['source']} has one class only. Rows of both classes are needed.")
-    return Dataset(features, columns, labels, truth, time, tuple(notes))
+    others = _others(table, [target, *find_columns(table, names).values()])
+    return Dataset(features, columns, others, labels, truth, time, tuple(notes), unlabelled)
+
+
+def _others(table: pd.DataFrame, used: list[str]) -> pd.DataFrame:
+    others = table.drop(columns=used)
+    return others[[name for name, values in others.items() if not is_nested(values)]]
 
 
 def _truth(table: pd.DataFrame, roles: Roles, labels: Labels, reading: Reading) -> tuple[Truth, np.ndarray | None]:
@@ -150,7 +180,7 @@ def _truth(table: pd.DataFrame, roles: Roles, labels: Labels, reading: Reading) 
     if roles.group:
         entity, cells = Column(roles.group, "category"), table[own[roles.group]]
         # A row that names no entity is an entity of its own.
-        group = np.where(entity.read(cells) == "", np.arange(len(cells), dtype=np.uint64), _hash_text(cells, entity))
+        group = np.where(entity.read(cells) == "", np.arange(len(cells), dtype=np.uint64), hash_levels(cells, entity))
     weight = values[roles.weight] if roles.weight else None
     if weight is not None and not weight.any():
         raise InputError(f"Every weight in column {roles.weight!r} is 0.")

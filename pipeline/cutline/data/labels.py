@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,15 @@ from cutline.errors import InputError, listing
 from cutline.scoring import BOOLEANS, MISSING, Labels, as_number, each_value, key
 
 TOTALS = re.compile(r"(grand |sub)?totals?:?|sum:?|summe|gesamt|average|mean")
+CLEAR_MINORITY = 0.4
 
 
 def label_key(value: Any) -> str:
     return as_number(re.sub(r"^(-?\d+),(0+)$", r"\1", key(value)))
 
 
-def labelled(table: pd.DataFrame, target: str, missing: tuple[str, ...]) -> tuple[pd.DataFrame, list[str]]:
-    """The rows that have a label, and notes on the others."""
+def labelled(table: pd.DataFrame, target: str, missing: tuple[str, ...]) -> tuple[pd.DataFrame, list[str], int]:
+    """The rows that have a label, notes on the others, and their number."""
     notes = []
     if _ends_in_totals(table, target):
         table, notes = table.iloc[:-1], ["The last row holds totals and was left out."]
@@ -38,7 +40,7 @@ def labelled(table: pd.DataFrame, target: str, missing: tuple[str, ...]) -> tupl
     if unlabelled.any():
         notes.append(f"Rows with no label were left out: {unlabelled.sum():,}.")
         table = table[~unlabelled]
-    return table, notes
+    return table, notes, int(unlabelled.sum())
 
 
 def _ends_in_totals(table: pd.DataFrame, target: str) -> bool:
@@ -52,7 +54,7 @@ def _ends_in_totals(table: pd.DataFrame, target: str) -> bool:
     return bool(numbers.iloc[:-1].dropna().isin([0, 1]).all() and numbers.iloc[-1] == numbers.iloc[:-1].sum())
 
 
-def learn_labels(values: pd.Series, positive: str | None) -> tuple[Labels, str]:
+def learn_labels(values: pd.Series, positive: str | None, earlier: Labels | None = None) -> tuple[Labels, str]:
     """The two labels as the user writes them, and a sentence that says which is positive."""
     counts: Counter[str] = Counter()
     spelling: dict[str, Any] = {}
@@ -64,22 +66,43 @@ def learn_labels(values: pd.Series, positive: str | None) -> tuple[Labels, str]:
     shown = listing(own.values())
     if len(own) == 1:
         raise InputError(f"Column {values.name!r} has one class only, {shown}. Rows of both classes are needed.")
-    if positive is None and len(own) > 2:
+    chosen, why = (label_key(positive), "") if positive is not None else _default(counts, earlier)
+    if chosen is None:
         raise InputError(
             f"Column {values.name!r} has {len(own):,} labels: {shown}. "
             "Name the positive one with --positive, and it will stand against the rest."
         )
-    # Between equally common labels, the later in order is the 1, true or yes.
-    chosen = min(sorted(own, reverse=True), key=counts.__getitem__) if positive is None else label_key(positive)
     chosen = next((label for label in (chosen, *own) if label in own and _same(label, chosen)), chosen)
     if chosen not in own:
         raise InputError(f"{positive!r} is not a label of column {values.name!r}. Set positive to one of {shown}.")
-    said = f"The positive label is {own[chosen]!r}" + (", the rarer of the two" if positive is None else "")
+    said = f"The positive label is {own[chosen]!r}{why}"
     rest = [label for name, label in own.items() if name != chosen]
     if len(rest) > 1:
         labels = Labels(str(own[chosen]), f"not {own[chosen]}", rest=True)
         return labels, f"{said}, against the rest ({listing(rest, 6)})."
     return Labels(own[chosen], rest[0]), f"{said}."
+
+
+def _default(counts: Counter[str], earlier: Labels | None) -> tuple[str | None, str]:
+    """The positive label when the user names none, and the reason for it."""
+    usual = usual_positive(counts) if len(counts) == 2 else None
+    if earlier and not same_label(earlier.positive, usual):
+        known = [earlier.positive] if earlier.rest else [earlier.positive, earlier.negative]
+        if (earlier.rest or usual) and all(any(same_label(each, own) for own in counts) for each in known):
+            return label_key(earlier.positive), ", as it was for this model before"
+    return usual, ", the rarer of the two" if usual and 2 * counts[usual] < counts.total() else ""
+
+
+def usual_positive(counts: Mapping[Any, int]) -> Any:
+    """Of two labels: 1, true or yes, unless its opposite is a clear minority. Of other pairs, the rarer."""
+    rarer, commoner = sorted(sorted(counts, reverse=True), key=counts.__getitem__)
+    opposite = same_label(rarer, False) or same_label(rarer, -1)
+    clear = counts[rarer] < CLEAR_MINORITY * sum(counts.values())
+    return commoner if same_label(commoner, True) and opposite and not clear else rarer
+
+
+def same_label(first: Any, second: Any) -> bool:
+    return _same(label_key(first), label_key(second))
 
 
 def _native(labels: list[Any]) -> list[Any]:

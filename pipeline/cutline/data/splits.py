@@ -13,7 +13,7 @@ Fold = tuple[np.ndarray, np.ndarray]
 def hold_out(truth: Truth, time: np.ndarray | None, share: float, seed: int) -> Fold:
     """The rows to train on and the rows to test on."""
     if time is None:
-        tested = _position(truth, seed) < share
+        tested = position(truth, seed) < share
         return _checked(truth, (np.flatnonzero(~tested), np.flatnonzero(tested)), "the test part")
     start = np.sort(time)[min(int(len(time) * (1 - share)), len(time) - 1)]
     return _checked(truth, _later(truth, time < start, time >= start), "the test part")
@@ -22,20 +22,20 @@ def hold_out(truth: Truth, time: np.ndarray | None, share: float, seed: int) -> 
 def make_folds(truth: Truth, time: np.ndarray | None, count: int, seed: int) -> list[Fold]:
     """(fit, score) rows. By time, each fold scores one period from all before it, the latest period first."""
     if time is None:
-        fold = (_position(truth, seed + 1) * count).astype(int)
+        fold = (position(truth, seed + 1) * count).astype(int)
         folds = [(np.flatnonzero(fold != each), np.flatnonzero(fold == each)) for each in range(count)]
     else:
         starts = np.unique(np.sort(time)[np.arange(1, count + 1) * len(time) // (count + 1)])
         after = [time >= start for start in starts if start > time.min()] + [np.zeros(len(time), bool)]
         folds = [_later(truth, ~this, this & ~following) for this, following in pairwise(after)][::-1]
-        folds = [fold for fold in folds if _has_both(truth, fold[0]) and len(fold[1])]
-    if not folds or not all(_has_both(truth, fit) and len(score) for fit, score in folds):
+        folds = [fold for fold in folds if truth[fold[0]].has_both and len(fold[1])]
+    if not folds or not all(truth[fit].has_both and len(score) for fit, score in folds):
         raise _too_thin("validation")
     _checked(truth, (folds[0][0], np.concatenate([score for _, score in folds])), "validation")
     return folds
 
 
-def _position(truth: Truth, seed: int) -> np.ndarray:
+def position(truth: Truth, seed: int) -> np.ndarray:
     """A place from 0 to 1 for each row, shared by a group, along which each class is spread evenly."""
     entity = np.arange(len(truth)) if truth.group is None else np.unique(truth.group, return_inverse=True)[1]
     hits, rows = np.bincount(entity, truth.positive), np.bincount(entity)
@@ -52,13 +52,8 @@ def _later(truth: Truth, before: np.ndarray, after: np.ndarray) -> Fold:
     return np.flatnonzero(before), np.flatnonzero(after)
 
 
-def _has_both(truth: Truth, rows: np.ndarray) -> bool:
-    counted = truth.positive[rows][truth.weights[rows] > 0]
-    return bool(counted.any() and not counted.all())
-
-
 def _checked(truth: Truth, fold: Fold, purpose: str) -> Fold:
-    if not all(_has_both(truth, rows) for rows in fold):
+    if not all(truth[rows].has_both for rows in fold):
         raise _too_thin(purpose)
     return fold
 
@@ -66,5 +61,6 @@ def _checked(truth: Truth, fold: Fold, purpose: str) -> Fold:
 def _too_thin(purpose: str) -> InputError:
     return InputError(
         f"Splitting off {purpose} leaves one side without both classes: the rarer class lies in too few "
-        "groups or periods. Add rows, or change split.group, split.time, split.folds or split.test_size."
+        "groups or periods. Add rows, or change split.group, split.time, split.folds or split.test_size. "
+        "If Cutline found the groups itself, naming their column in keep turns that off."
     )

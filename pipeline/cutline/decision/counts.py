@@ -8,7 +8,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Truth:
-    """Labels, with the weights, hashed groups and cost columns that go with them."""
+    """Labels, with the weights, groups and cost columns that go with them."""
 
     positive: np.ndarray
     weight: np.ndarray | None = None
@@ -29,6 +29,12 @@ class Truth:
     @property
     def weights(self) -> np.ndarray:
         return np.ones(len(self)) if self.weight is None else self.weight
+
+    @property
+    def has_both(self) -> bool:
+        """Whether rows of both classes count."""
+        counted = self.positive[self.weights > 0]
+        return bool(counted.any() and not counted.all())
 
     @property
     def base_rate(self) -> float:

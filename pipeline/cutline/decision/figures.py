@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.decision.counts import Counts
-from cutline.decision.objectives import Aim, Cost
+from cutline.decision.counts import Counts, Scores
+from cutline.decision.objectives import Aim, Cost, FBeta
 from cutline.decision.sweep import Sweep
 
 Figures = dict[str, float]
 DRAWS = 1000
+CLEAR_AUC = 0.55
 
 
 def _decision(counts: Counts, objective: Aim) -> dict[str, np.ndarray]:
@@ -68,6 +69,18 @@ def clearly_broken(sweep: Sweep, threshold: float) -> bool:
     """Whether these rows show, at the objective's confidence, that its floor or budget does not hold."""
     slack = sweep.objective.slack(sweep.resample(np.array([sweep.cut(threshold)]), DRAWS))
     return slack is not None and bool(np.quantile(slack[:, 0], sweep.objective.confidence) < 0)
+
+
+def separates(figures: Figures, validation: Scores) -> bool:
+    """Whether a model with these test figures ranks better than chance.
+
+    A small test part can neither show nor refute that, and one in forty passes by luck, so validation has a say.
+    """
+    if figures["roc_auc_low"] > CLEAR_AUC:
+        return True
+    draws = resampled_figures(Sweep(validation.probability, validation.truth, FBeta()), 0.5)["roc_auc"]
+    shown = draws.mean() - 3 * draws.std() > 0.5
+    return bool(shown and (figures["roc_auc_low"] > 0.5 or figures["roc_auc_high"] >= draws.mean()))
 
 
 @dataclass(frozen=True)

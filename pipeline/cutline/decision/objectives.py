@@ -1,6 +1,6 @@
 """What the business wants from a decision."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -25,6 +25,14 @@ class Aim(Section):
 
     beta: float = Field(default=1.0, gt=0, le=1000)
     confidence: float = Field(default=0.95, ge=0.5, lt=1)
+    is_constrained: ClassVar[bool] = False  # by a floor or a budget
+    incidental: ClassVar[set[str]] = {"beta", "confidence"}  # the settings that do not move the threshold
+
+    @property
+    def terms(self) -> dict[str, Any]:
+        """The settings that make this objective what it is."""
+        terms = self.model_dump(exclude=self.incidental)
+        return {"kind": terms.pop("kind")} | terms
 
     @property
     def measure(self) -> str:
@@ -54,6 +62,7 @@ class Aim(Section):
 
 class FBeta(Aim):
     kind: Literal["fbeta"] = "fbeta"
+    incidental: ClassVar[set[str]] = {"confidence"}
 
     @property
     def measure(self) -> str:
@@ -108,6 +117,8 @@ class Cost(Aim):
 
 class Floor(Aim):
     floor: Share
+    is_constrained = True
+    incidental: ClassVar[set[str]] = {"beta"}
     held: ClassVar[str]
     # The best of many cuts and trials is a lucky one, so each is tested at this fraction of the allowed risk.
     risk_share: ClassVar[float]
@@ -140,6 +151,7 @@ class RecallFloor(Floor):
 class AlertBudget(Aim):
     kind: Literal["alert_budget"] = "alert_budget"
     rate: Share
+    is_constrained = True
 
     @property
     def measure(self) -> str:

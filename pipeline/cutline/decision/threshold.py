@@ -41,7 +41,7 @@ def tune(sweep: Sweep, probability: np.ndarray) -> Cutoff:
         holding = cuts[bound >= objective.floor]
         smooth = luckiest = holding[counted[holding].argmax()]
     elif isinstance(objective, AlertBudget):
-        smooth = luckiest = np.flatnonzero(counts.flag_rate <= objective.rate)[-1]
+        smooth = luckiest = budget_cut(counts, objective)
     else:
         # One imagined false alarm keeps a cut from resting on a handful of rows, and flagging nobody on new ones.
         wary = replace(smoothed, fp=smoothed.fp + sweep.truth.weights.mean())
@@ -57,8 +57,12 @@ def tune(sweep: Sweep, probability: np.ndarray) -> Cutoff:
     return Cutoff(sweep.threshold(cut), float(estimate), float(error))
 
 
-def lower_bound(sweep: Sweep, cuts: np.ndarray, objective: Floor) -> np.ndarray:
-    """One-sided Clopper-Pearson bounds on the held measure, at the ascending `cuts`."""
+def budget_cut(counts: Counts, objective: AlertBudget) -> int:
+    return int(np.flatnonzero(counts.flag_rate <= objective.rate)[-1])
+
+
+def lower_bound(sweep: Sweep, cuts: np.ndarray, objective: Floor, risk: float | None = None) -> np.ndarray:
+    """One-sided Clopper-Pearson bounds on the held measure, at the ascending `cuts`. The default risk is a search's."""
     counts, truth = sweep.counts.at(cuts), sweep.truth
     share = getattr(counts, objective.held)[:-1]
     rows = _trials(counts, objective)
@@ -68,7 +72,7 @@ def lower_bound(sweep: Sweep, cuts: np.ndarray, objective: Floor) -> np.ndarray:
         worth = ratio(draws.mean(0) * (1 - draws.mean(0)), draws.var(0)) - 2
         unweighted = Sweep(-sweep.first_cut, Truth(truth.positive), objective).counts.at(cuts)
         rows = worth.clip(1e-3, _trials(unweighted, objective))
-    risk = (1 - objective.confidence) * objective.risk_share
+    risk = risk or (1 - objective.confidence) * objective.risk_share
     return betaincinv(share * rows, (1 - share) * rows + 1, risk)
 
 

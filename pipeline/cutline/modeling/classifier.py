@@ -1,9 +1,11 @@
 """Cutline's threshold tuning as a scikit-learn estimator."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from pydantic import TypeAdapter
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.model_selection import StratifiedKFold, StratifiedShuffleSplit, check_cv
@@ -12,6 +14,11 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from cutline.data.columns import is_nested
+from cutline.data.copies import find_copies
+from cutline.data.hashing import hash_untyped
+from cutline.data.labels import usual_positive
+from cutline.data.splits import Fold
 from cutline.decision.calibration import fit_calibration
 from cutline.decision.counts import Truth
 from cutline.decision.objectives import Objective
@@ -23,6 +30,24 @@ from cutline.scoring import calibrate, logit
 
 def _wrapped_has(method: str) -> Any:
     return available_if(lambda self: hasattr(getattr(self, "estimator_", self.estimator), method))
+
+
+def _originals(X: Any, positive: np.ndarray) -> np.ndarray | None:
+    """Each row's original, if X is a table that holds copies."""
+    if not isinstance(X, pd.DataFrame | np.ndarray) or X.ndim != 2:
+        return None
+    columns = [hash_untyped(values) for _, values in pd.DataFrame(X).items() if not is_nested(values)]
+    original = find_copies(columns, positive) if columns else None
+    return None if original is None or (original == np.arange(len(X))).all() else original
+
+
+def _counted_once(truth: Truth, scored: np.ndarray) -> Truth:
+    """The truth of the scored rows. A row that several splits score is one group, and shares its weight out."""
+    times = np.bincount(scored, minlength=len(truth))
+    if times.max() > 1:
+        group = np.arange(len(truth)) if truth.group is None else truth.group
+        truth = Truth(truth.positive, truth.weights / times.clip(1), group)
+    return truth[scored]
 
 
 class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -37,7 +62,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     cv : a number of folds, a splitter, or "prefit" for an estimator already fitted to other rows
     val_size : if given, tune on one stratified split of this size, and ignore `cv`
     refit : fit the final model to all rows. False keeps the model of the one split.
-    pos_label : by default 1 or True for labels 0/1, -1/1 or booleans, and otherwise the rarer label
+    pos_label : by default 1 or True for labels 0/1, -1/1 or booleans, and otherwise as in training
     random_state : seeds the split
 
     Attributes
@@ -97,11 +122,13 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             self.estimator_ = self.estimator
             scores = self._scores(self.estimator, X)
         else:
-            splits, parts = self._splits(X, y, groups), []
+            splits, truth = self._splits(X, y, groups, truth)
+            parts = []
             for fit, score in splits:
                 model = fitted(fit)
                 parts.append(self._scores(model, _safe_indexing(X, score)))
-            scores, truth = np.concatenate(parts), truth[np.concatenate([score for _, score in splits])]
+            scores = np.concatenate(parts)
+            truth = _counted_once(truth, np.concatenate([score for _, score in splits]))
             self.estimator_ = fitted(None) if self.refit else model
 
         margin = logit(scores) if hasattr(self.estimator_, "predict_proba") else scores
@@ -145,28 +172,41 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         if len(counts) != 2:
             raise ValueError(f"Only binary classification is supported, and y has {len(counts)} class(es).")
         conventional = self.classes_.tolist() in ([0, 1], [-1, 1])
-        usual = self.classes_[int(conventional or counts[1] <= counts[0])]
+        usual = self.classes_[1] if conventional else usual_positive(dict(zip(self.classes_, counts)))
         self.pos_label_ = usual if self.pos_label is None else self.pos_label
         if self.pos_label_ not in self.classes_.tolist():
             raise ValueError(f"pos_label={self.pos_label!r} is not one of the labels {self.classes_.tolist()}.")
         return y
 
-    def _splits(self, X: Any, y: np.ndarray, groups: Any) -> list[tuple[np.ndarray, np.ndarray]]:
-        rarest = np.unique(y, return_counts=True)[1].min()
-        if groups is not None and (self.val_size is not None or isinstance(self.cv, int)):
+    def _splits(self, X: Any, y: np.ndarray, groups: Any, truth: Truth) -> tuple[list[Fold], Truth]:
+        """The splits, and the truth with any copies grouped."""
+        if self.val_size is None and not isinstance(self.cv, int):
+            splits = list(check_cv(self.cv, y, classifier=True).split(X, y, groups))
+        elif groups is not None:
             raise ValueError("groups needs a group splitter as cv, such as StratifiedGroupKFold, and no val_size.")
+        else:
+            truth = replace(truth, group=_originals(X, truth.positive))
+            splits = self._own_splits(y, np.arange(len(y)) if truth.group is None else truth.group)
+        if not self.refit and len(splits) > 1:
+            raise ValueError("refit=False keeps the model of one split, so it needs val_size rather than cv.")
+        return splits, truth
+
+    def _own_splits(self, y: np.ndarray, original: np.ndarray) -> list[Fold]:
+        """Distinct rows are split, and each copy follows its `original`."""
+        distinct = np.unique(original)
+        rarest = np.unique(y[distinct], return_counts=True)[1].min()
         if rarest < 2:
             raise ValueError("Tuning a threshold needs at least 2 rows of each class, and one class has 1 sample.")
         if self.val_size is not None:
             splitter = StratifiedShuffleSplit(1, test_size=self.val_size, random_state=self.random_state)
-        elif isinstance(self.cv, int):
-            splitter = StratifiedKFold(min(self.cv, rarest), shuffle=True, random_state=self.random_state)
         else:
-            splitter = check_cv(self.cv, y, classifier=True)
-        splits = list(splitter.split(X, y, groups))
-        if not self.refit and len(splits) > 1:
-            raise ValueError("refit=False keeps the model of one split, so it needs val_size rather than cv.")
-        return splits
+            splitter = StratifiedKFold(min(self.cv, rarest), shuffle=True, random_state=self.random_state)
+
+        def with_copies(part: np.ndarray) -> np.ndarray:
+            copies = np.isin(original, distinct[part]) & (original != np.arange(len(y)))
+            return np.concatenate([distinct[part], np.flatnonzero(copies)])
+
+        return [(with_copies(fit), with_copies(score)) for fit, score in splitter.split(distinct, y[distinct])]
 
     def _scores(self, model: Any, X: Any) -> np.ndarray:
         second = self.pos_label_ == self.classes_[1]

@@ -12,6 +12,7 @@ from cutline.report.words import RANKINGS
 
 
 def verdict_plots(verdict: Verdict, title: str) -> dict[str, bytes]:
+    title += ", weighted" * bool(verdict.weight)
     plots = CurvePlots(verdict.objective, verdict.figures["base_rate"]).draw(title, verdict.curve, verdict.figures)
     with styled():
         return plots | {
@@ -51,27 +52,27 @@ def _confusion(verdict: Verdict, title: str) -> bytes:
     return png(axes)
 
 
-def search_plots(ranked: list[Trial], winner: Trial, objective: Aim) -> dict[str, bytes]:
+def search_plots(ranked: list[Trial], winner: Trial, objective: Aim, weighted: bool) -> dict[str, bytes]:
     with styled():
         return {
-            "best_pr_curves.png": _overlay(ranked, winner),
-            "ranking_vs_objective.png": _scatter(ranked, winner, objective),
+            "best_pr_curves.png": _overlay(ranked, winner, "weighted " * weighted),
+            "ranking_vs_objective.png": _scatter(ranked, winner, "weighted " * weighted + objective.measure),
         }
 
 
-def _overlay(ranked: list[Trial], winner: Trial) -> bytes:
+def _overlay(ranked: list[Trial], winner: Trial, weighted: str) -> bytes:
     axes = precision_recall_axes(winner.metrics["base_rate"])
     for trial in [winner, *[each for each in ranked if each is not winner][:4]]:
         curve, won = trial.assessed.curve, trial is winner
         look = {"color": INK, "lw": 2, "zorder": 3} if won else {"lw": 1}
         label = trial.name + (" (winner)" if won else "")
         axes.plot(curve.counts.recall, precision_of(curve), "o-", markevery=[curve.chosen], label=label, **look)
-    axes.set_title("The best trials, on validation rows\nA dot marks each one's threshold")
+    axes.set_title(f"The best trials, on {weighted}validation rows\nA dot marks each one's threshold")
     legend(axes)
     return png(axes)
 
 
-def _scatter(ranked: list[Trial], winner: Trial, objective: Aim) -> bytes:
+def _scatter(ranked: list[Trial], winner: Trial, measure: str) -> bytes:
     for axes, (metric, name) in zip(panels(2), RANKINGS.items()):
         leader = max(ranked, key=lambda trial: trial.metrics[metric])
         every, best, won = (
@@ -81,7 +82,7 @@ def _scatter(ranked: list[Trial], winner: Trial, objective: Aim) -> bytes:
         axes.plot(*every, "o", color=BLUE, alpha=0.6, label="complete trials")
         axes.plot(*best, "s", ms=13, mfc="none", color=INK, label=f"best {name}")
         axes.plot(*won, "o", ms=8, color=ORANGE, label="winner")
-        axes.set(xlabel=name[0].upper() + name[1:], ylabel=objective.measure)
+        axes.set(xlabel=name[0].upper() + name[1:], ylabel=measure)
         axes.set_title(f"Does better {name} give a better decision?")
         axes.locator_params(nbins=6)
         axes.margins(0.1)

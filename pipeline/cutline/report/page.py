@@ -26,6 +26,7 @@ class Subject:
     columns: tuple[Column, ...]
     notes: list[str]
     findings: list[str]  # about the data and the model, whatever the threshold
+    leaks: list[str]  # the features that stop promotion until they are vouched for
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ def render(subject: Subject, verdict: Verdict, plots: dict[str, bytes], search: 
         slider=_slider(verdict),
         images={name.removesuffix(".png"): base64.b64encode(content).decode() for name, content in plots.items()},
         aim=words.plain_aim(verdict.objective),
+        unweighted=verdict.unweighted and words.unweighted(verdict.unweighted),
         search=search,
         **(_search(search, verdict) if search else {}),
     )
@@ -63,7 +65,8 @@ def _search(search: SearchStory, verdict: Verdict) -> dict[str, Any]:
     by_auc = max(search.contenders, key=lambda trial: trial.metrics["roc_auc"])
     curve = by_auc.assessed.curve
     at_half = verdict.objective.value(curve.counts)[curve.half]
-    return {"winner": words.winner(search.choice, verdict.objective), "by_auc": by_auc, "auc_at_half": at_half}
+    said = words.winner(search.choice, verdict.objective, verdict.weight)
+    return {"winner": said, "by_auc": by_auc, "auc_at_half": at_half}
 
 
 def _count(value: float) -> str:

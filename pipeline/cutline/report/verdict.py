@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.decision.counts import Scores
+from cutline.decision.counts import Scores, Truth
 from cutline.decision.curve import Curve, trace
-from cutline.decision.figures import Figures, clearly_broken, measure
-from cutline.decision.objectives import Aim
+from cutline.decision.figures import Figures, clearly_broken, measure, point_figures, separates
+from cutline.decision.objectives import Aim, FBeta
 from cutline.decision.sweep import Sweep
 from cutline.decision.threshold import threshold_interval
 
@@ -24,6 +24,9 @@ class Verdict:
     options: Curve
     reliability: np.ndarray  # for each band of probability: its mean, its share of positives and its rows
     broken: bool
+    separates: bool
+    weight: str | None  # the column by which the figures are weighted
+    unweighted: Figures | None  # then, the figures with each row counted once
 
     @property
     def metrics(self) -> Figures:
@@ -31,17 +34,31 @@ class Verdict:
         return threshold | {f"test_{name}": value for name, value in self.figures.items()}
 
 
-def judge(objective: Aim, threshold: float, test: Scores, validation: Scores) -> Verdict:
-    tested, tuned = (Sweep(each.probability, each.truth, objective) for each in (test, validation))
+def judge(
+    objective: Aim,
+    threshold: float,
+    test: Scores,
+    validation: Scores,
+    weight: str | None = None,
+    chosen_on: Scores | None = None,
+) -> Verdict:
+    """`chosen_on` are the scores that set the threshold, if they are not those of `validation`."""
+    tested, options = (Sweep(each.probability, each.truth, objective) for each in (test, chosen_on or validation))
+    figures, unweighted = measure(tested, threshold), None
+    if test.truth.weight is not None:
+        unweighted = point_figures(Sweep(test.probability, Truth(test.truth.positive), FBeta()), threshold)
     return Verdict(
         objective,
         threshold,
-        threshold_interval(tuned, threshold),
-        measure(tested, threshold),
+        threshold_interval(options, threshold),
+        figures,
         trace(tested, threshold),
-        trace(tuned, threshold),
+        trace(options, threshold),
         _reliability(test),
         clearly_broken(tested, threshold),
+        separates(figures, validation),
+        weight if unweighted else None,
+        unweighted,
     )
 
 

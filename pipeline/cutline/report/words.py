@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterable
 
+from cutline.decision.counts import Scores
+from cutline.decision.figures import Figures
 from cutline.decision.objectives import Aim, Cost, FBeta, Floor
+from cutline.decision.served import Served
 from cutline.errors import listing
 from cutline.modeling.trial import Trial
 from cutline.modeling.winner import Choice
@@ -21,6 +24,11 @@ def number(value: float) -> str:
 
 def percent(share: float) -> str:
     return f"{share:.1%}" if share >= 0.01 or not share else f"{share:.3%}"
+
+
+def weighted(weight: str | None) -> str:
+    """What to put after a figure."""
+    return f" (weighted by {weight!r})" if weight else ""
 
 
 def markdown(text: str) -> str:
@@ -70,12 +78,13 @@ def decision(verdict: Verdict) -> list[str]:
         return f"{value} ({low} to {high})"
 
     low, high = map(number, verdict.interval)
-    right = f"Of 100 rows flagged, {span('precision', 100, '.0f')} are right."
+    by_weight = ", by weight" if verdict.weight else ""
+    right = f"Of 100 rows flagged, {span('precision', 100, '.0f')} are right{by_weight}."
     lines = [
         f"Flag a row when its probability is at least {number(verdict.threshold)} ({low} to {high}). "
-        f"That flags {percent(figures['flag_rate'])} of rows.",
+        f"That flags {percent(figures['flag_rate'])} of rows{by_weight}.",
         right if figures["flag_rate"] else "No row is flagged.",
-        f"Of 100 positives, {span('recall', 100, '.0f')} are caught.",
+        f"Of 100 positives, {span('recall', 100, '.0f')} are caught{by_weight}.",
     ]
     half = f"precision {percent(figures['precision_at_half'])} and recall {percent(figures['recall_at_half'])}"
     if isinstance(objective, Cost):
@@ -88,16 +97,27 @@ def decision(verdict: Verdict) -> list[str]:
         lines.append(f"{objective.measure} is {span('fbeta')}.")
         half = f"{objective.measure} {number(figures['fbeta_at_half'])}, with {half}"
     lines.append(f"Deciding at 0.5 would {f'give {half}' if figures['flag_rate_at_half'] else 'flag nobody'}.")
-    return [*lines, f"ROC AUC is {span('roc_auc')} and average precision {span('average_precision')}."]
+    lines.append(f"ROC AUC is {span('roc_auc')} and average precision {span('average_precision')}.")
+    return [*lines, unweighted(verdict.unweighted)] if verdict.unweighted else lines
+
+
+def unweighted(figures: Figures) -> str:
+    flagged, right, caught = (percent(figures[name]) for name in ("flag_rate", "precision", "recall"))
+    return (
+        f"Without the weights, {flagged} of rows are flagged, {right} of them rightly, catching {caught} of positives."
+    )
 
 
 def basis(verdict: Verdict, rows: str = "test rows") -> str:
     figures = verdict.figures
-    return f"On {figures['rows']:,.0f} {rows} with {figures['positives']:,.0f} positives (95% intervals in brackets):"
+    counts = f"{figures['rows']:,.0f} {rows} with {figures['positives']:,.0f} positives"
+    weights = f", all figures weighted by {verdict.weight!r}" if verdict.weight else ""
+    return f"On {counts}{weights} (95% intervals in brackets):"
 
 
-def winner(choice: Choice, objective: Aim) -> str:
-    best, top, name = choice.winner, choice.top, score_name(objective, choice.ranked_by)
+def winner(choice: Choice, objective: Aim, weight: str | None) -> str:
+    best, top = choice.winner, choice.top
+    name = "weighted " * bool(weight) + score_name(objective, choice.ranked_by)
     members = f" ({best.candidate.params['members']})" if best.shares else ""
     said = f"The winner is {best.name}{members}, with {name} {number(best.metrics[choice.ranked_by])} in validation."
     if best.metrics[choice.ranked_by] == top.metrics[choice.ranked_by]:
@@ -117,17 +137,51 @@ def out_of_reach(objective: Aim, reachable: float) -> str:
     )
 
 
+def over_budget(smallest: float) -> str:
+    tied = f"the {percent(smallest)} of rows that score highest are tied"
+    tied = "it cannot separate the classes and all its scores are tied" if smallest == 1 else tied
+    return (
+        f"The model cannot keep the budget: {tied}, so it flags all of those rows or nobody. Nothing was registered. "
+        "Raise objective.rate, or add columns that tell the rows apart."
+    )
+
+
+def moved(before: float, served: Served, test: Scores) -> list[str]:
+    if served.threshold == before:
+        return []
+    why = (
+        "the test rows' scores, without their labels" if served.moved_on is test else "its scores of the training rows"
+    )
+    return [
+        f"At the threshold from validation, {before:.6g}, the final model would decide otherwise than was validated. "
+        f"The threshold was set again by {why}."
+    ]
+
+
+def left_out_as_seen(rows: int) -> list[str]:
+    return [f"Rows that the model was trained or tuned on were left out: {rows:,}."] if rows else []
+
+
+def nothing_new(seen: int, rows: int) -> str:
+    return (
+        f"{seen:,} of the {rows:,} rows trained or tuned a model, and the rest do not hold both classes. "
+        "Give newer labelled rows as data."
+    )
+
+
 def doubts(verdict: Verdict) -> list[str]:
     """Reasons not to trust the figures."""
     figures, found = verdict.figures, []
-    flagged = round(figures["flag_rate"] * figures["rows"])
+    flagged = round((verdict.unweighted or figures)["flag_rate"] * figures["rows"])
     if verdict.broken:
         found.append("These rows clearly break the floor or budget, so they differ from those it was tuned on.")
-    if figures["roc_auc_low"] <= 0.5:
+    if not verdict.separates:
         found.append("The model cannot separate the classes: on these rows it ranks no better than chance might.")
+    if not figures["flag_rate"]:
+        found.append("The model flags nobody among these rows.")
     if figures["positives"] < FEW_ROWS:
         found.append(f"Too few positives to trust the figures: {figures['positives']:.0f}. Go by the intervals.")
-    elif flagged < FEW_ROWS:
+    elif figures["flag_rate"] and flagged < FEW_ROWS:
         found.append(f"Too few rows are flagged to trust the precision: {flagged}. Go by its interval.")
     if figures["flag_rate"] > 0.99:
         found.append("The best decision under this objective is to flag nearly every row.")

@@ -11,17 +11,21 @@ from cutline.search.proposals import Proposer
 from cutline.search.workers import Pending, Workers
 
 
+def lag(number: int) -> int:
+    """How many trials may run at once. One more result matters less as a search grows."""
+    return max(5, number // 5)
+
+
 class SearchLoop:
     """Iterating gives each new trial in order, and the blend last. The first trials start at once.
 
-    Trial `n` is proposed from the results of exactly the trials up to `n - lag`, however fast the later
-    ones finish. That keeps the workers busy, and makes the outcome independent of timing.
+    Trial `n` is proposed from the results of exactly the trials up to `n - lag(n)`, however fast the later
+    ones finish. That lets several run at once, and makes the outcome independent of timing and of the workers.
     """
 
     def __init__(self, problem: Problem, settings: Settings, ranked_by: str, workers: Workers, done: list[Trial]):
         self.problem, self.settings, self.workers, self.trials = problem, settings, workers, list(done)
         self.proposer = Proposer(settings, ranked_by)
-        self.lag = max(5, 2 * workers.jobs)
         self.deadline = time.monotonic() + (settings.search.timeout or float("inf"))
         self.pending: dict[int, Pending] = {}
         self.told = 0
@@ -45,7 +49,7 @@ class SearchLoop:
     def _fill(self) -> None:
         for number in range(len(self.trials) + len(self.pending), self.settings.trials):
             starting = number < len(self.proposer.starts)
-            known = 0 if starting else max(0, number - self.lag + 1)
+            known = 0 if starting else max(0, number - lag(number) + 1)
             if known > len(self.trials):
                 return
             for trial in self.trials[self.told : known]:

@@ -27,7 +27,6 @@ WORKERLESS_SECONDS = 120
 
 @dataclass(frozen=True)
 class Workers:
-    jobs: int
     submit: Callable[[int, Candidate, Bar | None], Pending]
 
 
@@ -54,7 +53,7 @@ def thread_pool(jobs: int | None) -> Iterator[ThreadPoolExecutor]:
 def start_workers(problem: Problem, search: Search) -> Iterator[Workers]:
     with thread_pool(search.jobs) as pool:
         if search.dask:
-            with _cluster(problem, search.dask, search.jobs) as workers:
+            with _cluster(problem, search.dask) as workers:
                 yield workers
             return
 
@@ -63,7 +62,7 @@ def start_workers(problem: Problem, search: Search) -> Iterator[Workers]:
             return lambda seconds: _unless_late(future, seconds)
 
         try:
-            yield Workers(search.jobs or cpu_count(), submit)
+            yield Workers(submit)
         finally:
             problem.close()
 
@@ -76,7 +75,7 @@ def _unless_late(future: Any, seconds: float) -> Trial | None:
 
 
 @contextmanager
-def _cluster(problem: Problem, address: str, jobs: int | None) -> Iterator[Workers]:
+def _cluster(problem: Problem, address: str) -> Iterator[Workers]:
     try:
         import dask
         import distributed
@@ -107,7 +106,7 @@ def _cluster(problem: Problem, address: str, jobs: int | None) -> Iterator[Worke
         # As a task rather than scattered data, it is made again if every worker that holds it dies.
         warnings.filterwarnings("ignore", "Sending large graph")
         shared = client.compute(dask.delayed(problem, traverse=False, name=f"problem-{time.time_ns()}"))
-        yield Workers(jobs or sum(client.nthreads().values()), submit)
+        yield Workers(submit)
 
 
 def _await_workers(client: Any) -> None:

@@ -39,7 +39,7 @@ class Store:
 
     @cached_property
     def client(self) -> MlflowClient:
-        if self.create and self.file and not _exists(self.file):
+        if self.create and self.file and not self.exists:
             _create_sqlite(self.file)
         self.require()
         try:
@@ -47,8 +47,12 @@ class Store:
         except MlflowException as error:
             raise InputError(f"Cannot open the store {redact(self.uri)}. {cause(error)}") from None
 
+    @property
+    def exists(self) -> bool:
+        return not self.file or _exists(self.file)
+
     def require(self) -> None:
-        if self.file and not _exists(self.file):
+        if not self.exists:
             raise InputError(
                 f"There is no MLflow store at {self.file}. Work in the folder where you trained, "
                 "or set MLFLOW_TRACKING_URI."
@@ -106,6 +110,10 @@ def connect(create: bool = False) -> Iterator[Store]:
 def _explain(error: Exception, store: Store) -> str:
     if any(sign in str(error) for sign in ("No space left", "disk is full", "Disk quota")):
         return "The disk is full. Free some space."
+    if "readonly database" in str(error):
+        return f"Cannot write to the store {redact(store.uri)}: it is read-only. Get write access to it and its folder."
+    if getattr(error, "error_code", None) == "PERMISSION_DENIED":
+        return f"The store {redact(store.uri)} denies this user the permission. Ask its administrator. {cause(error)}"
     where = "A file operation" if isinstance(error, OSError) else f"The store {redact(store.uri)}"
     return f"{where} failed. {cause(error)}"
 

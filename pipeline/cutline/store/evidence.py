@@ -4,8 +4,11 @@ import json
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
+from cutline.data.seen import Seen
 from cutline.decision.counts import Scores, Truth
+from cutline.store.migration import upgrade_evidence
 from cutline.store.runs import pack, unpack
 
 
@@ -13,9 +16,14 @@ from cutline.store.runs import pack, unpack
 class Evidence:
     validation: Scores
     test: Scores
-    seen: np.ndarray  # the hashes of the rows that the model was trained or tuned on
-    repeats: np.ndarray  # which rows of a separate test file are among them
+    seen: Seen
+    repeats: np.ndarray  # the rows of a separate test file that are copies, and do not count
     fingerprint: dict[str, str]  # a hash of each column of the test part
+    refitted: np.ndarray | None = None  # the registered model's own scores of the validation rows
+
+    @property
+    def counted(self) -> Scores:
+        return self.test[~self.repeats]
 
     def shares_test_part(self, other: "Evidence") -> bool:
         common = self.fingerprint.keys() & other.fingerprint.keys()
@@ -23,7 +31,13 @@ class Evidence:
         return same and np.array_equal(self.test.truth.positive, other.test.truth.positive)
 
     def to_bytes(self) -> bytes:
-        arrays = {"seen": self.seen, "repeats": self.repeats, "fingerprint": json.dumps(self.fingerprint).encode()}
+        arrays = {
+            "repeats": self.repeats,
+            "fingerprint": json.dumps(self.fingerprint).encode(),
+            "refitted": self.refitted,
+        }
+        arrays |= {"seen": self.seen.hashes, "identifiers": np.array([name for name, _ in self.seen.marked], str)}
+        arrays |= {f"marked_{place}": marks for place, (_, marks) in enumerate(self.seen.marked)}
         for part, scores in (("validation", self.validation), ("test", self.test)):
             truth = scores.truth
             columns = {"probability": scores.probability, "positive": truth.positive}
@@ -32,12 +46,16 @@ class Evidence:
                 "amount_names": np.array(list(truth.amounts), str),
             }
             arrays |= {f"{part}_{name}": values for name, values in columns.items()}
-            arrays |= {f"{part}_weight": truth.weight, f"{part}_group": truth.group}
+            # Groups are numbered as they come, since a hash would tie a label to a guessable name.
+            group = None if truth.group is None else pd.factorize(truth.group)[0]
+            arrays |= {f"{part}_weight": truth.weight, f"{part}_group": group}
         return pack(arrays)
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Evidence":
         arrays = unpack(content)
+        if "identifiers" not in arrays:
+            arrays = upgrade_evidence(arrays)
 
         def scores(part: str) -> Scores:
             amounts = dict(zip(arrays[f"{part}_amount_names"].tolist(), arrays[f"{part}_amounts"]))
@@ -47,4 +65,6 @@ class Evidence:
             return Scores(arrays[f"{part}_probability"], truth)
 
         fingerprint = json.loads(arrays["fingerprint"].item())
-        return cls(scores("validation"), scores("test"), arrays["seen"], arrays["repeats"], fingerprint)
+        marked = [(name, arrays[f"marked_{place}"]) for place, name in enumerate(arrays["identifiers"].tolist())]
+        seen = Seen(arrays["seen"], tuple(marked))
+        return cls(scores("validation"), scores("test"), seen, arrays["repeats"], fingerprint, arrays.get("refitted"))

@@ -2,16 +2,20 @@
 
 import json
 import time
-import zlib
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
+
+from mlflow.exceptions import MlflowException
 
 from cutline.errors import Refused
 from cutline.report.words import markdown
-from cutline.store.connection import Store
-from cutline.store.lease import claim
-from cutline.store.runs import find_run, user
-from cutline.store.versions import Version, aliases, all_versions, get_version
+from cutline.store.connection import Store, or_none
+from cutline.store.runs import user
+from cutline.store.versions import Version, aliases, get_version
 
 REMEMBERED = 500
 # A claim this old, whose move never came, was left by a process that died.
@@ -27,6 +31,7 @@ class History:
     alias: str
     current: int | None
     holders: list[int]
+    by_hand: list[int]  # the places among the holders of those that Cutline did not set
     moves: int
 
     @property
@@ -49,37 +54,59 @@ class History:
         self._move(holders)
 
     def _move(self, holders: list[int]) -> None:
-        move = self._claim()
-        if move is None or read_history(self.store, self.name, self.alias) != self:
-            raise Refused(f"{self.name}@{self.alias} was moved by someone else meanwhile, so it was left. Try again.")
-        self._write(self.holders, self.moves)  # a holder set by hand is remembered even if this process dies now
-        self.store.client.set_registered_model_alias(self.name, self.alias, str(holders[-1]))
-        self._write(holders, move)
+        with self._claim() as claimed:
+            if not claimed or read_history(self.store, self.name, self.alias) != self:
+                raise Refused(
+                    f"{self.name}@{self.alias} was moved by someone else meanwhile, so it was left. Try again."
+                )
+            self._write(self.holders, self.moves)  # a holder set by hand is remembered even if this process dies now
+            self.store.client.set_registered_model_alias(self.name, self.alias, str(holders[-1]))
+            self._write(holders, self.moves + 1)
 
     def _write(self, holders: list[int], moves: int) -> None:
-        record = json.dumps({"versions": holders[-REMEMBERED:], "moves": moves})
+        dropped = max(0, len(holders) - REMEMBERED)
+        by_hand = [place - dropped for place in self.by_hand if dropped <= place < len(holders)]
+        record = json.dumps({"versions": holders[dropped:], "moves": moves, "by_hand": by_hand})
         self.store.client.set_registered_model_tag(self.name, f"cutline.history.{self.alias}", record)
 
-    def _claim(self) -> int | None:
-        """The number of this move, if no other process has it. Aliases have no compare-and-set, but params do."""
-        runs = (find_run(self.store, each.run_id) for each in all_versions(self.store, self.name) if each.run_id)
-        move = self.moves + 1
-        if not (ledger := next(filter(None, runs), None)):
-            return move
-        created = self.store.client.get_registered_model(self.name).creation_timestamp
-        prefix = f"cutline.move.{zlib.crc32(str(created).encode()):x}.{self.alias}."
-        claims = ledger.fetch().data.params
-        while (token := claims.get(f"{prefix}{move}")) and int(token.split("-")[0]) < time.time() - ABANDONED_SECONDS:
-            move += 1
-        return move if claim(ledger, f"{prefix}{move}") else None
+    @contextmanager
+    def _claim(self) -> Iterator[bool]:
+        """Whether this process alone may move the alias, which has no compare-and-set.
+
+        Each sets a tag of its own and then looks for others, so of two, at least one sees the other. The later claim
+        gives way, and the earlier waits. That takes no right beyond managing the model.
+        """
+        client, prefix = self.store.client, f"cutline.claim.{self.alias}."
+        own = f"{prefix}{time.time():.0f}-{uuid.uuid4().hex[:8]}"
+
+        def rivals() -> list[str]:
+            claims = [
+                tag for tag in client.get_registered_model(self.name).tags if tag.startswith(prefix) and tag != own
+            ]
+            dead = [tag for tag in claims if tag < f"{prefix}{time.time() - ABANDONED_SECONDS:.0f}"]
+            for tag in dead:
+                or_none(partial(client.delete_registered_model_tag, self.name, tag))
+            return [tag for tag in claims if tag not in dead]
+
+        client.set_registered_model_tag(self.name, own, "moving")
+        try:
+            deadline = time.monotonic() + ABANDONED_SECONDS / 2
+            while (others := rivals()) and own < min(others) and time.monotonic() < deadline:
+                time.sleep(0.05)
+            yield not others
+        finally:
+            with suppress(MlflowException):  # it expires anyway
+                client.delete_registered_model_tag(self.name, own)
 
 
 def read_history(store: Store, name: str, alias: str) -> History:
     current = aliases(store, name).get(alias)
     tag = store.client.get_registered_model(name).tags.get(f"cutline.history.{alias}")
     record = json.loads(tag or '{"versions": [], "moves": 0}')
-    holders = record["versions"] + ([current] if current and record["versions"][-1:] != [current] else [])
-    return History(store, name, alias, current, holders, record["moves"])
+    holders, by_hand = record["versions"], record.get("by_hand", [])
+    if current and holders[-1:] != [current]:
+        holders, by_hand = [*holders, current], [*by_hand, len(holders)]
+    return History(store, name, alias, current, holders, by_hand, record["moves"])
 
 
 def record_verdict(version: Version, alias: str, verdict: str, reasons: list[str]) -> None:

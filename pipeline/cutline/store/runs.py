@@ -2,12 +2,13 @@
 
 import getpass
 import io
+import json
 import math
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,11 @@ from mlflow.entities import Metric, Param, RunTag
 from mlflow.entities import Run as Record
 
 from cutline.errors import CutlineError, InputError, redact
-from cutline.scoring import FORMAT
+from cutline.scoring import FORMAT, Labels
 from cutline.store.connection import Store, or_none
 
 PARENT = "mlflow.parentRunId"
+LABELS = "cutline.labels"
 DESCRIPTION = "mlflow.note.content"
 
 
@@ -31,6 +33,11 @@ class Run:
 
     def fetch(self) -> Record:
         return self.store.persist(lambda: self.store.client.get_run(self.id))
+
+    @property
+    def format(self) -> int:
+        """A run keeps the format in which it was started."""
+        return int(self.fetch().data.tags.get("cutline.format", FORMAT))
 
     def log(
         self,
@@ -94,6 +101,14 @@ def find_run(store: Store, run_id: str) -> Run | None:
     return Run(store, run_id, record.info.experiment_id) if record and active else None
 
 
+def labels_tag(labels: Labels) -> str:
+    return json.dumps(astuple(labels))
+
+
+def tagged_labels(tags: Mapping[str, str]) -> Labels | None:
+    return Labels(*json.loads(tags[LABELS])) if LABELS in tags else None
+
+
 def user() -> str:
     try:
         return getpass.getuser()
@@ -111,7 +126,7 @@ def recording(run: Run, verb: str) -> Iterator[Run]:
     """Keep the run's status true, and its outcome in a tag too, since `mlflow run` overwrites the status."""
     try:
         run.store.client.update_run(run.id, "RUNNING")
-        run.log(tags={"cutline.verb": verb, "cutline.format": FORMAT, "outcome": "running"})
+        run.log(tags={"cutline.verb": verb, "cutline.format": run.format, "outcome": "running"})
         yield run
         run.discard_unfinished()
         run.log(tags={"outcome": "done"})

@@ -18,7 +18,9 @@ SAVED = "resume/trial.npz"
 WON = " (winner)"
 
 
-def log_trial(parent: Run, trial: Trial, name: str, fixed: Mapping[str, Any], plots: Mapping[str, bytes]) -> str:
+def log_trial(
+    parent: Run, trial: Trial, name: str, fixed: Mapping[str, Any], plots: Mapping[str, bytes], weight: str | None
+) -> str:
     """The child's status is set last, so a child that has one is whole."""
     candidate, child = trial.candidate, parent.child(name, trial.seconds)
     params = {**fixed, **candidate.params, "family": candidate.family}
@@ -27,6 +29,7 @@ def log_trial(parent: Run, trial: Trial, name: str, fixed: Mapping[str, Any], pl
     tags: dict[str, Any] = {"trial": trial.number, "state": trial.state}
     tags |= {"pruned": "true"} if trial.state == "pruned" else {}
     tags |= {"reason": trial.reason} if trial.reason else {}
+    tags |= {"weighted_by": weight} if weight else {}
     child.log(params, trial.metrics, tags)
     child.write({**plots, SAVED: _to_bytes(trial)})
     child.end("FAILED" if trial.state == "failed" else "FINISHED")

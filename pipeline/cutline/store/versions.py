@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,11 +14,12 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from cutline.errors import InputError, listing, redact, suggestion
-from cutline.scoring import FORMAT, Model
+from cutline.scoring import FORMAT, Labels, Model
 from cutline.store import packaging
 from cutline.store.connection import Store, or_none, unless_it_exists
 from cutline.store.evidence import Evidence
-from cutline.store.runs import Run, find_run
+from cutline.store.migration import upgrade_training
+from cutline.store.runs import LABELS, Run, find_run, labels_tag, tagged_labels
 
 CHALLENGER = "challenger"
 MAX_TEXT = 4900
@@ -44,10 +46,22 @@ class Version:
     def model(self) -> Model:
         return self._loaded[0]
 
-    @property
+    @cached_property
     def training(self) -> dict[str, Any]:
-        """The `settings`, test `figures` and `findings` of the run that made it, and where its evidence is."""
-        return self._loaded[1]
+        """The `settings`, test `figures`, `findings` and `leaks` of the run that made it, and where its evidence is.
+
+        `stated` says whether a retune named its objective.
+        """
+        if "leaks" in (training := self._loaded[1]):
+            return training
+        number = int(self.record.tags.get("retuned_from", 0))
+        source = get_version(self.store, self.name, number) if 0 < number < self.number else None
+        return upgrade_training(training, source.training if source else None)
+
+    @property
+    def labels(self) -> Labels:
+        """From a tag if there is one, since loading the model takes longer."""
+        return tagged_labels(self.record.tags) or self.model.labels
 
     @cached_property
     def _loaded(self) -> tuple[Model, dict[str, Any]]:
@@ -103,6 +117,21 @@ def get_version(store: Store, name: str, number: int) -> Version | None:
     return Version(store, record) if record else None
 
 
+def current_labels(store: Store, name: str, alias: str) -> dict[str, Labels]:
+    """The labels of the version that holds the alias and of the challenger, in that order. No store is created."""
+    registered = or_none(lambda: store.client.get_registered_model(name)) if store.exists else None
+    numbers = [registered.aliases.get(each) for each in (alias, CHALLENGER)] if registered else []
+    return labels_of([get_version(store, name, number) for number in numbers if number])
+
+
+def labels_of(versions: list[Version | None]) -> dict[str, Labels]:
+    found = {}
+    for version in filter(None, versions):
+        with suppress(InputError, MlflowException, OSError):  # a version that is not Cutline's, or has lost its files
+            found[version.ref] = version.labels
+    return found
+
+
 def find_version(store: Store, ref: str) -> Version:
     """`ref` is NAME@alias, NAME/3 or NAME/latest, with or without `models:/` before it."""
     parsed = re.fullmatch(r"(?:models:/)?([^@/]+)(?:@(.+)|/(\d{1,9}|latest)/?)?", ref.strip())
@@ -133,7 +162,11 @@ def register(
     """Make the challenger. A run that asks twice for the same tags gets one version, so a resumed run adds none."""
     store, client = run.store, run.store.client
     tags = {key: str(value)[:MAX_TEXT] for key, value in tags.items()}
-    tags |= {"threshold": repr(model.threshold), "cutline.format": str(FORMAT)}
+    tags |= {
+        "threshold": repr(model.threshold),
+        "cutline.format": str(FORMAT),
+        LABELS: labels_tag(model.labels),
+    }
 
     def made() -> list[ModelVersion]:
         own = client.search_model_versions(f"run_id = '{run.id}'")

@@ -1,7 +1,6 @@
 """Scoring a version on fresh labelled rows: does its promise still hold?"""
 
 from dataclasses import dataclass
-from math import hypot
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +10,13 @@ from cutline.data.reading import Source
 from cutline.data.splits import make_folds
 from cutline.decision.counts import Scores
 from cutline.decision.figures import Figures, point_figures
-from cutline.decision.objectives import AlertBudget, Floor
 from cutline.decision.sweep import Sweep
 from cutline.errors import InputError, Refused
 from cutline.modeling.trial import assess
 from cutline.report import words
 from cutline.report.charts import verdict_plots
+from cutline.report.findings import missing_labels
+from cutline.report.promise import change, check_promise
 from cutline.report.verdict import Verdict, judge
 from cutline.scoring import calibrate, logit
 from cutline.store.address import run_page, version_page
@@ -24,14 +24,14 @@ from cutline.store.runs import recording
 from cutline.store.versions import find_version
 from cutline.workflows.caller import caller
 from cutline.workflows.launching import open_run, open_store
-from cutline.workflows.publishing import describe, in_markdown, in_text, links, log_settings
+from cutline.workflows.publishing import describe, in_markdown, in_text, links, log_settings, weight_tag
 from cutline.workflows.result import VersionResult
-from cutline.workflows.revisiting import LABELLED, labelled_rows, labelled_table, settings_for, version_settings
+from cutline.workflows.revisiting import LABELLED, fresh_rows, settings_for, version_settings
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Evaluated(VersionResult):
-    """`holds` is false when the rows clearly fall short of the promise. `metrics` are the logged run's."""
+    """`holds` is false when the rows clearly fall short of the promise, or cannot show it. `metrics` are the run's."""
 
     run_id: str
     rows: int
@@ -41,20 +41,24 @@ class Evaluated(VersionResult):
 
 
 def evaluate(model: str, data: Source, *, config: str | Path | None = None, **settings: Any) -> Evaluated:
-    """Score a version on labelled rows and log a run. A floor or budget that is clearly broken raises `Refused`."""
+    """Score a version on labelled rows and log a run.
+
+    A floor or budget that is clearly broken raises `Refused`, as does one whose model decides nothing.
+    """
     chosen = settings_for("evaluate", config, settings, (*LABELLED, "experiment"))
     with open_store() as store:
         version = find_version(store, model)
         resolved, loaded, before = version_settings(version, chosen), version.model, version.training["figures"]
-        rows = labelled_rows(labelled_table(data, version, resolved), version, resolved)
+        (rows,), seen = fresh_rows(data, [version], resolved)
         scores = Scores(loaded.probability(rows.features), rows.truth)
-        verdict = judge(resolved.objective, loaded.threshold, scores, version.evidence.validation)
-        holds, promise = _promise(verdict, before)
+        verdict = judge(resolved.objective, loaded.threshold, scores, version.evidence.validation, resolved.weight)
+        promise = check_promise(verdict, before, bool(version.training["settings"]["weight"]), rows.lacks_many_labels)
         retuned, gain = _retuning(scores, verdict)
-        findings = [promise, *(_drift(name, before, verdict.figures) for name in ("base_rate", "flag_rate")), gain]
-        warnings = version.warnings + words.doubts(verdict)
-        if seen := int(np.isin(rows.hashes(), version.evidence.seen).sum()):
-            warnings.append(f"{seen:,} of these rows repeat one that the model was trained or tuned on.")
+        drifts = [_drift(name, before, verdict) for name in ("base_rate", "flag_rate")]
+        findings, notes = [promise.said, *drifts, gain], [*rows.notes, *words.left_out_as_seen(seen)]
+        warnings = version.warnings + missing_labels(rows) + words.doubts(verdict)
+        retunable = not (promise.holds or promise.unchecked) and verdict.separates
+        source = str(data) if isinstance(data, str | Path) else "..."
 
         run = open_run(store, f"evaluate {version.ref}", resolved.experiment, version.run)
         with recording(run, "evaluate"):
@@ -66,11 +70,14 @@ def evaluate(model: str, data: Source, *, config: str | Path | None = None, **se
             )
             run.log(
                 metrics=metrics,
-                tags={"model": version.ref, "promise_holds": str(holds).lower(), "data_hash": rows.digest()},
+                tags={"model": version.ref, "promise_holds": str(promise.holds).lower(), "data_hash": rows.digest()}
+                | weight_tag(verdict.weight),
             )
             run.write(verdict_plots(verdict, f"Version {version.number}, on new rows"))
             pages = {"Model version": version_page(version.name, version.number)}
-            describe(run, [words.bullets(findings), *in_markdown(verdict, warnings, "new rows")], pages)
+            describe(
+                run, [words.bullets(findings), *in_markdown(verdict, warnings, "new rows"), words.bullets(notes)], pages
+            )
             result = Evaluated(
                 model=version.name,
                 version=version.number,
@@ -78,54 +85,29 @@ def evaluate(model: str, data: Source, *, config: str | Path | None = None, **se
                 run_id=run.id,
                 rows=len(rows),
                 positives=int(rows.truth.positive.sum()),
-                holds=holds,
+                holds=promise.holds,
                 metrics=metrics,
                 summary=[
                     f"Evaluated models:/{version.ref}.",
-                    *rows.notes,
+                    *notes,
                     *in_text(verdict, "new rows"),
                     "",
                     *findings,
                 ],
                 warnings=warnings,
                 links=links(store, {"Run": run_page(run.experiment_id, run.id)}),
-                next=None
-                if holds
-                else caller().command(
-                    "retune", model=version.ref, data=str(data) if isinstance(data, str | Path) else "..."
-                ),
+                next=caller().command("retune", model=version.ref, data=source) if retunable else None,
             )
-            if verdict.broken:
-                raise Refused(promise, result)
+            if verdict.broken or (promise.void and resolved.objective.is_constrained):
+                raise Refused(promise.said, result)
     return result
 
 
-def _promise(verdict: Verdict, before: Figures) -> tuple[bool, str]:
-    objective, now = verdict.objective, verdict.figures
-    if isinstance(objective, Floor):
-        met, value = now[objective.held] >= objective.floor, words.percent(now[objective.held])
-        facts = f"{objective.held} is {value}, against a floor of {words.percent(objective.floor)}"
-    elif isinstance(objective, AlertBudget):
-        met, value = now["flag_rate"] <= objective.rate, words.percent(now["flag_rate"])
-        facts = f"{value} of rows are flagged, against a budget of {words.percent(objective.rate)}"
-    else:
-        holds, value = _change("objective", before, now) >= 0, words.number(now["objective"])
-        facts = f"{objective.measure} is {value}, against {words.number(before['objective'])} at training"
-        return holds, f"The promise {'holds, within the noise' if holds else 'no longer holds'}: {facts}."
-    state = "is clearly broken" if verdict.broken else "holds" if met else "is missed, but not clearly"
-    return not verdict.broken, f"The promise {state}: {facts}."
-
-
-def _change(name: str, before: Figures, now: Figures) -> int:
-    """The sign of a change that is beyond the noise of both figures, or else 0."""
-    noise = hypot(*((each[f"{name}_high"] - each[f"{name}_low"]) / 2 for each in (before, now)))
-    return int(np.sign(now[name] - before[name])) * (abs(now[name] - before[name]) > noise)
-
-
-def _drift(name: str, before: Figures, now: Figures) -> str:
-    moved = ("has not clearly moved", "has risen", "has fallen")[_change(name, before, now)]
+def _drift(name: str, before: Figures, verdict: Verdict) -> str:
+    now = verdict.figures
+    moved = ("has not clearly moved", "has risen", "has fallen")[change(name, before, now)]
     then, value = words.percent(before[name]), words.percent(now[name])
-    return f"The {name.replace('_', ' ')} {moved}: {then} at training, {value} now."
+    return f"The {name.replace('_', ' ')} {moved}: {then} at training, {value} now{words.weighted(verdict.weight)}."
 
 
 def _retuning(scores: Scores, verdict: Verdict) -> tuple[Figures, str]:
@@ -145,5 +127,5 @@ def _retuning(scores: Scores, verdict: Verdict) -> tuple[Figures, str]:
     return metrics | {"retuning_gain": figures["objective"] - now}, (
         f"Retuning on these rows would take {objective.measure} from {words.number(now)} to about "
         f"{words.number(figures['objective'])}, with precision {words.percent(figures['precision'])} "
-        f"and {words.percent(figures['flag_rate'])} of rows flagged."
+        f"and {words.percent(figures['flag_rate'])} of rows flagged{words.weighted(verdict.weight)}."
     )

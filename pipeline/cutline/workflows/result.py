@@ -56,7 +56,7 @@ class VersionResult(Result):
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class OutOfReach(Result):
-    """What `Refused` holds when a floor cannot be met: the best floor that can."""
+    """What `Refused` holds when a floor or budget cannot be met: the best floor, or the smallest budget, that can."""
 
     run_id: str | None
     reachable: float

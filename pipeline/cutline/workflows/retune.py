@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cutline.config import Settings
-from cutline.data.checks import require_enough
+from cutline.data.checks import require_enough, require_trade_off
 from cutline.data.reading import Source
+from cutline.data.seen import Seen
 from cutline.data.splits import hold_out
 from cutline.decision.counts import Scores
 from cutline.decision.sweep import Sweep
@@ -16,18 +17,18 @@ from cutline.decision.threshold import Cutoff, tune
 from cutline.errors import InputError, Refused, listing
 from cutline.modeling.trial import assess
 from cutline.report import words
+from cutline.report.findings import missing_labels
 from cutline.report.page import Subject
-from cutline.report.verdict import judge
-from cutline.scoring import Model, calibrate, encode
+from cutline.scoring import Model, calibrate, encode, key
 from cutline.store.address import version_page
 from cutline.store.evidence import Evidence
 from cutline.store.runs import recording
 from cutline.store.versions import Version, find_version
 from cutline.workflows.caller import caller
 from cutline.workflows.launching import open_run, open_store
-from cutline.workflows.publishing import describe, in_markdown, in_text, links, log_settings, publish
+from cutline.workflows.publishing import describe, in_markdown, in_text, links, log_settings, publish, settle
 from cutline.workflows.result import OutOfReach, VersionResult
-from cutline.workflows.revisiting import LABELLED, labelled_rows, labelled_table, settings_for, version_settings
+from cutline.workflows.revisiting import LABELLED, fresh_rows, objective_named, settings_for, version_settings
 
 TEST_SIZE, FEWEST = 0.3, 10
 
@@ -39,38 +40,45 @@ class Retuned(VersionResult):
     metrics: dict[str, float]
 
 
+class Tuned(NamedTuple):
+    model: Model
+    cutoff: Cutoff
+    evidence: Evidence
+    notes: list[str]
+    findings: list[str]
+
+
 def retune(model: str, data: Source | None = None, *, config: str | Path | None = None, **settings: Any) -> Retuned:
     """Register a copy of a version that decides at a new threshold, as the `challenger`.
 
     The threshold comes from the stored validation scores or, with `data`, from fresh labelled rows, which also
-    recalibrate the probabilities. A floor that is out of reach raises `Refused`.
+    recalibrate the probabilities. A floor or budget that is out of reach raises `Refused`.
     """
     of_rows = () if data is None else (*LABELLED, "split.time", "split.test_size", "seed")
     chosen = settings_for(
         "retune" if of_rows else "retune without data", config, settings, ("objective", "experiment", *of_rows)
     )
-    if isinstance(aim := chosen.get("objective"), dict) and aim.keys() == {"beta"}:
-        aim["kind"] = "fbeta"  # under another objective, a new beta alone would move nothing
+    chosen = objective_named(chosen)
     with open_store() as store:
         old = find_version(store, model)
         resolved = version_settings(old, chosen | {"split": {"test_size": TEST_SIZE} | chosen.get("split", {})})
         tuned = _on_stored(old, resolved) if data is None else _on_fresh(old, resolved, data)
-        loaded, cutoff, evidence, notes = tuned
+        loaded, cutoff, evidence, notes, missing = tuned
+        found = OutOfReach(run_id=None, reachable=cutoff.reachable or 0, summary=notes, warnings=old.warnings)
         if cutoff.reachable is not None:
-            result = OutOfReach(run_id=None, reachable=cutoff.reachable, summary=notes, warnings=old.warnings)
-            raise Refused(words.out_of_reach(resolved.objective, cutoff.reachable), result)
-        loaded = replace(loaded, threshold=cutoff.threshold)
-        verdict = judge(resolved.objective, loaded.threshold, evidence.test, evidence.validation)
-        warnings = old.training["findings"] + words.doubts(verdict)
-        subject = Subject(
-            old.name, resolved.roles.target, loaded.labels, loaded.columns, notes, old.training["findings"]
-        )
+            raise Refused(words.out_of_reach(resolved.objective, cutoff.reachable), found)
+        verdict, set_again = settle(resolved, cutoff.threshold, evidence, found)
+        loaded, notes = replace(loaded, threshold=verdict.threshold), notes + set_again
+        findings, target = old.training["findings"] + missing, resolved.roles.target
+        warnings = findings + words.doubts(verdict)
+        leaks = [name for name in old.training["leaks"] if key(name) not in map(key, resolved.keep)]
+        subject = Subject(old.name, target, loaded.labels, loaded.columns, notes, findings, leaks)
         origin = f"Retuned from [version {old.number}]({version_page(old.name, old.number).removeprefix('/')})."
         run = open_run(store, f"retune {old.ref}", resolved.experiment, old.run)
         with recording(run, "retune"):
             log_settings(run, resolved, "target", "objective")
-            tags = {"retuned_from": old.number}
-            version, pages = publish(run, resolved, loaded, evidence, verdict, subject, origin, tags)
+            tags, stated = {"retuned_from": old.number}, "objective" in chosen or old.training["stated"]
+            version, pages = publish(run, resolved, loaded, evidence, verdict, subject, origin, tags, stated=stated)
             run.log(tags={"model": version.ref})
             describe(run, [origin, *in_markdown(verdict, warnings)], pages)
     moved = f"from {words.number(old.model.threshold)} to {words.number(loaded.threshold)}"
@@ -96,36 +104,29 @@ def retune(model: str, data: Source | None = None, *, config: str | Path | None 
     )
 
 
-def _on_stored(old: Version, settings: Settings) -> tuple[Model, Cutoff, Evidence, list[str]]:
+def _on_stored(old: Version, settings: Settings) -> Tuned:
     scores = old.evidence.validation
     if absent := [name for name in settings.objective.columns if name not in scores.truth.amounts]:
         raise InputError(
             f"{old.ref} did not store the costs in {listing(absent)}. Give labelled rows that have them as data."
         )
+    require_trade_off(settings.objective, scores.truth)
     cutoff = tune(Sweep(scores.probability, scores.truth, settings.objective), scores.probability)
-    return (
-        old.model,
-        cutoff,
-        old.evidence,
-        [f"The threshold was chosen on {len(scores.truth):,} stored validation scores."],
-    )
+    note = f"The threshold was chosen on {len(scores.truth):,} stored validation scores."
+    return Tuned(old.model, cutoff, old.evidence, [note], [])
 
 
-def _on_fresh(old: Version, settings: Settings, data: Source) -> tuple[Model, Cutoff, Evidence, list[str]]:
-    rows = labelled_rows(labelled_table(data, old, settings), old, settings)
-    hashes, notes = rows.hashes(), list(rows.notes)
-    seen = np.isin(hashes, old.evidence.seen)
-    if seen.any():
-        notes.append(f"Rows that the model was trained or tuned on were left out: {seen.sum():,}.")
-        rows, hashes = rows[~seen], hashes[~seen]
-    require_enough(rows.truth, FEWEST, "new " * bool(seen.any()))
+def _on_fresh(old: Version, settings: Settings, data: Source) -> Tuned:
+    (rows,), seen = fresh_rows(data, [old], settings, own_costs=False)
+    notes = [*rows.notes, *words.left_out_as_seen(seen)]
+    require_enough(rows.truth, FEWEST, "new " * bool(seen))
     fit, held = hold_out(rows.truth, rows.time, settings.split.test_size, settings.seed)
     margin = old.model.margin(encode(rows.features, old.model.columns))
     tuned = assess(margin[fit], rows.truth[fit], settings.objective)
     scores = Scores(calibrate(margin, tuned.calibration), rows.truth)
-    known = np.concatenate([old.evidence.seen, hashes[fit]])
-    evidence = Evidence(scores[fit], scores[held], known, np.zeros(len(held), bool), rows[held].fingerprint())
+    known, refitted = old.evidence.seen | Seen.of(rows[fit]), scores.probability[fit]
+    evidence = Evidence(scores[fit], scores[held], known, np.zeros(len(held), bool), rows[held].fingerprint(), refitted)
     notes.append(
         f"{len(fit):,} new rows recalibrated the model and chose the threshold, and {len(held):,} others test it."
     )
-    return replace(old.model, calibration=tuned.calibration), tuned.cutoff, evidence, notes
+    return Tuned(replace(old.model, calibration=tuned.calibration), tuned.cutoff, evidence, notes, missing_labels(rows))

@@ -6,9 +6,10 @@ from typing import Any
 
 from cutline.config import resolve
 from cutline.errors import InputError
-from cutline.report import words
+from cutline.report import findings, words
 from cutline.store.address import version_page
-from cutline.store.history import read_history, record_verdict
+from cutline.store.history import History, read_history, record_verdict
+from cutline.store.versions import Version, labels_of
 from cutline.workflows.launching import open_store
 from cutline.workflows.publishing import links
 from cutline.workflows.result import VersionResult
@@ -32,9 +33,12 @@ def rollback(model: str, *, config: str | Path | None = None, **settings: Any) -
     with open_store() as store:
         history = read_history(store, name, alias)
         if not (previous := history.previous()):
-            raise InputError(f"{name}@{alias} has no earlier version to go back to.")
+            unknown = " It was set by hand, which leaves no record of earlier holders." * bool(history.by_hand)
+            raise InputError(f"{name}@{alias} has no earlier version to go back to.{unknown}")
         version, holders = previous
+        warnings = version.warnings + _moved_by_hand(history, version, len(holders))
         threshold, replaced = version.model.threshold, history.holder
+        warnings += findings.changed_label(version.labels, labels_of([replaced]))
         history.restore(holders)
         record_verdict(
             version, alias, "restored", [f"It replaces version {history.current} in a rollback."] if replaced else []
@@ -48,6 +52,17 @@ def rollback(model: str, *, config: str | Path | None = None, **settings: Any) -
         alias=alias,
         replaced=history.current,
         summary=[f"{name}@{alias} is version {version.number} again, with its threshold {words.number(threshold)}."],
-        warnings=version.warnings,
+        warnings=warnings,
         links=links(store, {"Model version": version_page(name, version.number)}),
     )
+
+
+def _moved_by_hand(history: History, restored: Version, kept: int) -> list[str]:
+    """`kept` is the number of holders that the history keeps."""
+    undone = [f"moved by hand to version {history.holders[place]}" for place in history.by_hand if place >= kept]
+    if not (how := undone[0] if undone else "removed by hand" if history.current is None else None):
+        return []
+    return [
+        f"{history.name}@{history.alias} was {how}. MLflow keeps no record of such moves, so another version may have "
+        f"held it just before. This restores version {restored.number}, the last holder that Cutline knows of."
+    ]

@@ -22,7 +22,7 @@ from cutline.modeling.boosting import fit_forest, margins_by_size
 from cutline.modeling.families import Candidate, Family
 from cutline.modeling.problem import Problem
 from cutline.modeling.trial import assess
-from cutline.report import words
+from cutline.report import findings, words
 from cutline.report.charts import study_plots
 from cutline.scoring import calibrate, expit
 from cutline.search.workers import thread_pool
@@ -30,8 +30,8 @@ from cutline.store.address import run_page
 from cutline.store.runs import recording
 from cutline.workflows.caller import progress
 from cutline.workflows.launching import open_run, open_store
-from cutline.workflows.preparing import pose
-from cutline.workflows.publishing import describe, links, log_settings, ui_hint
+from cutline.workflows.preparing import pose, screen
+from cutline.workflows.publishing import describe, links, log_settings, ui_hint, weight_tag
 from cutline.workflows.result import Result
 from cutline.workflows.revisiting import settings_for
 
@@ -61,7 +61,11 @@ def study(
         table = read_table(DEMO if data is None else data, resolved.roles.needed, resolved.read)
         rows = learn_dataset(table, resolved.roles, resolved.positive, resolved.read)
         require_enough(rows.truth, 2 * resolved.split.folds)
-        problem, _ = pose(rows, resolved)
+        rows, entity = screen(rows, resolved)
+        problem, _, leaks = pose(rows, resolved)
+        warnings = [findings.leak(each, each.extent == "whole") for each in leaks] + findings.entity(entity)
+        warnings += findings.assumptions(rows, resolved.roles)
+        measure = "weighted " * bool(resolved.weight) + resolved.objective.measure
         outer, inner = problem.folds, []
         for fit, _ in outer:
             own = rows[fit]
@@ -80,19 +84,22 @@ def study(
                         margins.append(each)
                         bar.update()
                 sizes = _score(problem, margins, trees)
-                metrics, found = _findings(sizes, resolved.objective.measure)
+                metrics, found = _findings(sizes, resolved.objective.measure, resolved.weight)
                 for size in sizes.to_dict("records"):
                     child = run.child(f"{size['trees']} trees {resolved.objective.measure} {size['fbeta']:.3f}")
                     child.log({"trees": size.pop("trees")}, size)
                     child.end()
-                run.log(metrics=metrics, tags={"data_hash": rows.digest()})
-                run.write(
-                    study_plots(sizes, resolved.objective.measure) | {"sizes.csv": sizes.to_csv(index=False).encode()}
-                )
-                describe(run, [words.bullets(found)], {})
+                run.log(metrics=metrics, tags={"data_hash": rows.digest()} | weight_tag(resolved.weight))
+                run.write(study_plots(sizes, measure) | {"sizes.csv": sizes.to_csv(index=False).encode()})
+                describe(run, [words.bullets(found + warnings)], {})
     shown = links(store, {"Plots": run_page(run.experiment_id, run.id, "/artifacts")})
     return Studied(
-        run_id=run.id, metrics=metrics, sizes=sizes, summary=[*rows.notes, *found, *ui_hint(store)], links=shown
+        run_id=run.id,
+        metrics=metrics,
+        sizes=sizes,
+        summary=[*rows.notes, *found, *ui_hint(store)],
+        links=shown,
+        warnings=warnings,
     )
 
 
@@ -121,10 +128,11 @@ def _score(problem: Problem, margins: list[np.ndarray], trees: list[int]) -> pd.
     return pd.DataFrame(records).groupby(["trees", "draw"]).mean().reset_index().drop(columns="draw")
 
 
-def _findings(sizes: pd.DataFrame, measure: str) -> tuple[dict[str, float], list[str]]:
+def _findings(sizes: pd.DataFrame, measure: str, weight: str | None) -> tuple[dict[str, float], list[str]]:
     mean = sizes.drop(columns="trees").mean().to_dict()
     names = words.RANKINGS | {"fbeta": measure, "precision": "precision", "recall": "recall"}
-    found = [f"Means over {len(sizes)} forests of {sizes['trees'].min()} to {sizes['trees'].max()} trees:"]
+    trees = f"{sizes['trees'].min()} to {sizes['trees'].max()} trees"
+    found = [f"Means over {len(sizes)} forests of {trees}{words.weighted(weight)}:"]
     found += [f"  {name}: {mean[f'{key}_at_half']:.4f} at 0.5, {mean[key]:.4f} tuned" for key, name in names.items()]
     ranks = sizes.corr("spearman").fillna(0)
     for key, name in words.RANKINGS.items():

@@ -12,14 +12,16 @@ from cutline.workflows.caller import progress
 def track(run: Run, loop: SearchLoop, ranked_by: str, earlier: list[str]) -> list[str]:
     """Run the search to its end. Gives the id of every trial's run, in order."""
     problem, children, total = loop.problem, list(earlier), loop.settings.trials
+    weight = loop.settings.weight
     plots = CurvePlots(problem.objective, problem.validation.base_rate)
     with progress("Searching", "trial", total, min(len(earlier), total)) as bar:
         for trial in loop:
             name = words.trial_title(trial, ranked_by)
             rows = "the first fold" if trial.state == "pruned" else "validation rows"
+            rows += ", weighted" * bool(weight)
             drawn = trial.assessment and plots.draw(f"{trial.name}, on {rows}", trial.assessed.curve, trial.metrics)
             family = problem.families.get(trial.candidate.family)
-            children.append(log_trial(run, trial, name, family.fixed if family else {}, drawn or {}))
+            children.append(log_trial(run, trial, name, family.fixed if family else {}, drawn or {}, weight))
             if scores := [each.metrics[ranked_by] for each in eligible(loop.trials)]:
                 series = {f"search_best_{ranked_by}": max(scores)}
                 series |= {f"search_{ranked_by}": scores[-1]} if eligible([trial]) else {}

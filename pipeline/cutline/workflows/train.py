@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,12 @@ from cutline.data.options import DEMO, is_named
 from cutline.data.reading import Source
 from cutline.errors import InputError, Refused
 from cutline.modeling.winner import ranking_metric
+from cutline.report.findings import changed_label
 from cutline.search.loop import SearchLoop
 from cutline.search.workers import start_workers
 from cutline.store.lease import lease
-from cutline.store.runs import Run, recording
+from cutline.store.runs import LABELS, Run, labels_tag, recording, tagged_labels
+from cutline.store.versions import current_labels
 from cutline.workflows.caller import caller
 from cutline.workflows.delivering import Trained, deliver
 from cutline.workflows.launching import open_run, open_store
@@ -38,7 +41,7 @@ def train(
     """Search for the best decision, and register the model that makes it under the alias `challenger`.
 
     `data` and `test` are paths or DataFrames. With neither `data` nor `target`, this runs the demo.
-    `resume` is the id of a run to finish or extend. A floor that no trial reaches raises `Refused`.
+    `resume` is the id of a run to finish or extend. A floor or budget that cannot be kept raises `Refused`.
     """
     frames = {name: each for name, each in (("data", data), ("test", test)) if isinstance(each, pd.DataFrame)}
     paths = {name: each for name, each in (("data", data), ("test", test)) if name not in frames}
@@ -49,7 +52,10 @@ def train(
             stack.enter_context(lease(run))
         resolved = _settle(chosen, stored, frames, resuming=bool(run))
         sources = [frames.get(name, getattr(resolved, name)) for name in ("data", "test")]
-        prepared = prepare(resolved, *sources)
+        versions = current_labels(store, resolved.model_name, resolved.alias)
+        earlier = tagged_labels(run.fetch().data.tags) if run and stored else next(iter(versions.values()), None)
+        prepared = prepare(resolved, sources[0], sources[1], earlier, format_1=run is not None and run.format == 1)
+        prepared = replace(prepared, warnings=changed_label(prepared.labels, versions) + prepared.warnings)
         if run and stored:
             check_unchanged(run, stored, resolved, prepared.digest)
         done = earlier_trials(run, resolved.trials) if run else []
@@ -61,7 +67,7 @@ def train(
             stack.enter_context(recording(run, "train"))
             if not resume:
                 stack.enter_context(lease(run))
-            run.log(tags={"data_hash": prepared.digest})
+            run.log(tags={"data_hash": prepared.digest, LABELS: labels_tag(prepared.labels)})
             run.write({SETTINGS: json.dumps(resolved.stored(), indent=1).encode()})
             stack.enter_context(_resumable(run))
             log_settings(run, resolved)
