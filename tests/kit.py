@@ -34,6 +34,34 @@ def customers(rows=1500, seed=0, shift=0.0):
     return table.assign(churn=np.where(random.random(rows) < 1 / (1 + np.exp(-odds)), "yes", "no"))
 
 
+def drawn(random, odds):
+    return (random.random(len(odds)) < 1 / (1 + np.exp(-np.asarray(odds, float)))).astype(int)
+
+
+def measurements(rows=3000, seed=0, shift=-3.0):
+    """Three numbers, of which `a` and `b` tell about `y`."""
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(random.normal(size=(rows, 3)).round(4), columns=list("abc"))
+    return table.assign(y=drawn(random, shift + 2 * table["a"] + table["b"]))
+
+
+def narrow(rows=6000, seed=0):
+    """So few distinct rows that nearly all match another by chance."""
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(random.poisson([0.5, 1.2, 0.4], (rows, 3)), columns=["claims", "calls", "late"])
+    odds = table @ [0.9, 0.5, 0.7] - 4.2
+    return table.assign(plan=random.choice(list("abc"), rows), y=drawn(random, odds))
+
+
+def monthly(people=1200, seed=0):
+    """Three rows and one outcome for each customer."""
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(random.normal(size=(people, 3)).round(3), columns=list("abc"))
+    table = table.assign(customer_id=[f"C{seed}-{each}" for each in range(people)], y=drawn(random, table["a"] - 2.5))
+    rows = table.loc[table.index.repeat(3)].reset_index(drop=True)
+    return rows.assign(usage=random.normal(size=len(rows)).round(3))
+
+
 def scored(rows, seed, rate=0.2, strength=1.5):
     """Calibrated probabilities and labels drawn from them."""
     random = np.random.default_rng(seed)

@@ -58,11 +58,11 @@ def serving(uri):
 
 
 @contextmanager
-def tracking_server(backend, artifacts, port):
+def tracking_server(backend, artifacts, port, *options, **env):
     words = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", "--port", port, "--workers", "1"]
-    words += ["--backend-store-uri", backend, "--artifacts-destination", artifacts]
+    words += ["--backend-store-uri", backend, "--artifacts-destination", artifacts, *options]
     url = f"http://127.0.0.1:{port}"
-    with background(*words, ready=f"{url}/health", cwd=artifacts, MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false"):
+    with background(*words, ready=f"{url}/health", cwd=artifacts, MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false", **env):
         yield url
 
 

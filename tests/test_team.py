@@ -11,10 +11,11 @@ from contextlib import ExitStack, suppress
 
 import pytest
 from mlflow import MlflowClient
+from mlflow.server.auth.client import AuthServiceClient
 
 import cutline
 from tests import story
-from tests.kit import CUTLINE, ROOT, children, command, customers, options, start, training_run, wait_until
+from tests.kit import CUTLINE, ROOT, children, command, customers, options, sqlite_uri, start, training_run, wait_until
 from tests.servers import background, free_port, tracking_server
 
 
@@ -73,6 +74,30 @@ def test_the_whole_story_on_a_server_with_no_secret_stored(server, postgres, art
     dump = subprocess.run(["pg_dump", postgres.replace("+psycopg2", "")], capture_output=True, check=True).stdout
     assert b"story" in dump and b"hunter2" not in dump and b"pg-secret" not in dump
     assert not any(b"hunter2" in each.read_bytes() for each in artifacts.rglob("*") if each.is_file())
+
+
+def test_managing_the_model_is_enough_to_promote_and_reading_it_is_not(empty_folder, monkeypatch):
+    password = "a-long-password"
+    secrets = {"MLFLOW_AUTH_ADMIN_PASSWORD": password, "MLFLOW_FLASK_SERVER_SECRET_KEY": "key"}
+    monkeypatch.setenv("MLFLOW_TRACKING_PASSWORD", password)
+    monkeypatch.setenv("MLFLOW_TRACKING_USERNAME", "admin")
+    backend = sqlite_uri(empty_folder)
+    with tracking_server(backend, empty_folder, free_port(), "--app-name", "basic-auth", **secrets) as url:
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", url)
+        for drop in ("usage", ""):
+            cutline.train(customers(), "churn", trials=1, drop=drop)
+        admin = AuthServiceClient(url)
+        for name in ("manager", "reader"):
+            admin.create_user(name, password)
+        admin.grant_user_permission("manager", "registered_model", "churn", "MANAGE")
+
+        monkeypatch.setenv("MLFLOW_TRACKING_USERNAME", "reader")
+        with pytest.raises(cutline.CutlineError, match="denies this user the permission") as error:
+            cutline.promote("churn/1")
+        assert error.value.status == 1
+        monkeypatch.setenv("MLFLOW_TRACKING_USERNAME", "manager")
+        assert [cutline.promote(f"churn/{number}").verdict for number in (1, 2)] == ["promoted"] * 2
+        assert cutline.rollback("churn").version == 1
 
 
 def test_an_outage_and_lost_answers_lose_and_repeat_nothing(server, table):

@@ -12,6 +12,13 @@ def test_the_rarer_label_is_positive_and_that_is_said():
     assert labels.positive == "Cardiac" and "'Cardiac', the rarer" in said
 
 
+@pytest.mark.parametrize(("yes", "no"), [(1, 0), (True, False), ("Yes", "No"), (1, -1)])
+@pytest.mark.parametrize("share", [10, 47, 50, 53, 60, 63, 90])
+def test_yes_is_positive_unless_no_is_a_clear_minority(yes, no, share):
+    values = pd.Series([yes] * share + [no] * (100 - share), name="y")
+    assert learn_labels(values, None)[0].positive == (yes if share <= 60 else no)
+
+
 def test_a_typo_is_refused_with_both_labels():
     with pytest.raises(InputError, match=r"'Cardiak' is not a label.*'NonCardiac', 'Cardiac'"):
         learn_labels(HEART, "Cardiak")

@@ -4,9 +4,11 @@ from collections import Counter
 
 import pytest
 
+from cutline.config import resolve
 from cutline.data.dataset import learn_dataset
 from cutline.data.options import Reading, Roles
 from cutline.data.reading import read_table
+from cutline.workflows.preparing import prepare
 
 # The target, the positive label, rows, positives, and the features that are categories, dates and booleans.
 TABLES = {
@@ -38,3 +40,15 @@ def test_rows_positives_and_types(raw, name):
     found = Counter(column.kind for column in read.columns)
     assert (len(read), read.truth.positive.sum()) == (rows, positives)
     assert (found["category"], found["date"], found["boolean"]) == kinds
+
+
+def test_honest_tables_raise_no_false_alarm(raw):
+    files = [file for folder in ("suite", "rich") for file in (raw.parent / folder).glob("*.train.parquet")]
+    entities = []
+    for file in (each for each in files if not each.name.startswith("sms_spam")):  # it holds nothing but text
+        codes = {f"diag_{place}": "category" for place in (1, 2, 3) if file.name.startswith("diabetes")}
+        prepared = prepare(resolve({"target": "label", "types": codes}), file, str(file).replace(".train.", ".test."))
+        assert not [each for each in prepared.warnings if " away" in each], file.name
+        assert prepared.repeats.mean() < 0.005 and len(prepared.problem.truth) == prepared.rows, file.name
+        entities += [each.split("'")[1] for each in prepared.warnings if "one outcome" in each]
+    assert entities == ["card_number"]

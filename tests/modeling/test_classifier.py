@@ -5,9 +5,10 @@ import pytest
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.metrics import fbeta_score, precision_score, recall_score
-from sklearn.model_selection import RandomizedSearchCV
+from sklearn.model_selection import RandomizedSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from cutline import Refused, ThresholdClassifier
@@ -55,6 +56,24 @@ def test_the_rarer_text_label_is_positive_in_a_searched_pipeline():
     space = {"thresholdclassifier__estimator__C": [0.1, 1, 10]}
     best = RandomizedSearchCV(pipeline, space, n_iter=2, cv=2, random_state=0).fit(X, labels).best_estimator_
     assert best[-1].pos_label_ == "bad" and (best.predict(X) == "bad").mean() > Y.mean()
+
+
+def test_repeats_of_a_row_count_once():
+    folds = list(StratifiedKFold(5).split(X[:1500], Y[:1500]))
+
+    def reachable(cv):
+        with pytest.raises(Refused) as refusal:
+            floor = ThresholdClassifier(LogisticRegression(), objective="precision_floor", floor=0.999, cv=cv)
+            floor.fit(X[:1500], Y[:1500])
+        return float(str(refusal.value).split()[-1].rstrip("."))
+
+    assert reachable(folds * 10) == pytest.approx(reachable(folds), abs=0.02)
+
+
+def test_copies_stay_in_one_fold():
+    noise = np.random.default_rng(0).normal(size=(1500, 4))
+    rows = np.concatenate([np.arange(1500), np.flatnonzero(Y[:1500])])
+    assert ThresholdClassifier(DecisionTreeClassifier(random_state=0)).fit(noise[rows], Y[rows]).objective_ < 0.4
 
 
 def test_equal_scores_are_said_not_to_separate():

@@ -10,14 +10,14 @@ def churn(table=None, test=None, **settings):
     return search(customers() if table is None else table, test, target="churn", positive="yes", **settings)
 
 
-def test_a_seed_gives_one_result_and_another_seed_another():
-    first, again, other = (churn(trials=14, seed=seed, **{"search.jobs": 2}) for seed in (1, 1, 2))
+def test_a_seed_gives_one_result_with_any_number_of_jobs_and_another_seed_another():
+    first, again, other = (churn(seed=seed, **{"search.jobs": jobs}) for seed, jobs in ((1, 1), (1, 32), (2, 2)))
     assert [(each.candidate, each.metrics) for each in first.trials] == [
         (each.candidate, each.metrics) for each in again.trials
     ]
     assert np.array_equal(first.test.probability, again.test.probability)
     assert first.model.threshold != other.model.threshold
-    assert {each.state for each in first.trials} == {"complete", "pruned"}
+    assert {each.state for each in again.trials} == {"complete", "pruned"}
 
 
 def test_the_test_rows_shape_nothing():

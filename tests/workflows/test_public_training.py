@@ -38,16 +38,20 @@ def test_a_cost_matrix_in_each_row(raw):
     assert result.metrics["test_savings_vs_everybody"] > 0
 
 
-@pytest.mark.parametrize(
-    ("name", "target", "leaks"),
-    [
-        ("ai4i2020.csv", "Machine failure", ["TWF", "HDF", "PWF", "OSF"]),
-        ("hotel_resort.parquet", "is_canceled", ["reservation_status"]),
-    ],
-)
-def test_leaks_are_named(raw, name, target, leaks):
-    warnings = cutline.train(raw / name, target, trials=1).warnings
-    assert all(any(f"Column {leak!r}" in each and "away" in each for each in warnings) for leak in leaks)
+def test_failure_modes_stay_in_and_stop_promotion(raw):
+    modes, result = ["TWF", "HDF", "PWF", "OSF"], cutline.train(raw / "ai4i2020.csv", "Machine failure", trials=1)
+    assert all(sum(f"Column {mode!r} gives the target away" in each for each in result.warnings) == 1 for mode in modes)
+    with pytest.raises(cutline.Refused, match="give the target away: 'TWF', 'HDF', 'PWF', 'OSF'"):
+        cutline.promote(result.uri)
+
+
+@pytest.mark.parametrize("settings", [{"split.time": "arrival_date"}, {"keep": "arrival_date"}])
+def test_the_hotels_leaks_are_left_out_and_its_arrival_date_is_not(raw, settings):
+    result = cutline.train(raw / "hotel_resort.parquet", "is_canceled", trials=1, **settings)
+    (gap,) = (each for each in result.warnings if "The time between" in each)
+    assert "'arrival_date'" in gap and gap.startswith("Left out as a leak: 'reservation_status_date'.")
+    assert "arrival_date" in result.features and not any(name.startswith("reservation_s") for name in result.features)
+    assert result.metrics["test_roc_auc"] < 0.97
 
 
 def test_one_positive_in_a_thousand(raw):

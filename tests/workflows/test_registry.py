@@ -1,4 +1,5 @@
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
@@ -58,7 +59,7 @@ def test_rows_that_either_model_saw_are_left_out():
     with pytest.raises(cutline.InputError, match="newer labelled rows"):
         cutline.promote(new.uri, TABLE)
     evidence = cutline.promote(new.uri, pd.concat([TABLE[:100], other[:50], FRESH[:1000]])).evidence
-    assert evidence["left_out"] in range(150, 160) and evidence["rows"] + evidence["left_out"] == 1150
+    assert evidence["left_out"] == 150 and evidence["rows"] + evidence["left_out"] == 1150
     decided = cutline.predict(new.uri, FRESH[:1000]).table["prediction"]
     assert evidence["challenger"] == pytest.approx(f1_score(FRESH["churn"][:1000], decided, pos_label="yes"), abs=0.01)
 
@@ -82,7 +83,11 @@ def test_aliases_moved_by_hand_and_other_aliases(module_store):
     module_store.set_registered_model_alias("hand", "champion", "4")
     cutline.promote("hand/2", alias="staging")
     module_store.delete_model_version("hand", "3")
-    assert [cutline.rollback("hand").version for _ in range(2)] == [2, 1]
+    for moved_to, restored in ((4, 2), (2, 1)):
+        result = cutline.rollback("hand")
+        (said,) = result.warnings
+        assert result.version == restored
+        assert f"moved by hand to version {moved_to}" in said and f"restores version {restored}" in said
     assert champion(module_store, "hand", "staging") == 2
 
 
@@ -106,15 +111,16 @@ def test_of_two_promotions_judged_at_once_only_one_wins(module_store):
             assert champion(module_store, "race") == winner and cutline.rollback("race").version == 1
 
 
-def test_a_claim_left_by_a_dead_process_expires(monkeypatch):
+def test_a_claim_left_by_a_dead_process_expires(module_store, monkeypatch):
     versions("dead", 2)
     cutline.promote("dead/1")
     with connect() as store:
-        assert history.read_history(store, "dead", "champion")._claim()
+        store.client.set_registered_model_tag("dead", f"cutline.claim.champion.{time.time() - 5:.0f}-0", "moving")
     with pytest.raises(cutline.Refused, match="someone else"):
         cutline.promote("dead/2", force=True)
-    monkeypatch.setattr(history, "ABANDONED_SECONDS", -2)
+    monkeypatch.setattr(history, "ABANDONED_SECONDS", 2)
     assert cutline.promote("dead/2", force=True).champion == 1
+    assert list(module_store.get_registered_model("dead").tags) == ["cutline.history.champion"]
 
 
 def test_an_edited_threshold_tag_changes_nothing_and_every_verb_says_so(module_store):

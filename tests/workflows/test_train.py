@@ -41,7 +41,7 @@ def test_the_parent_and_the_version(module_store, trained):
     )
     assert parent.info.status == "FINISHED" and parent.data.metrics == trained.metrics
     assert parent.data.params["settings.objective.beta"] == "2.0" and len(parent.data.tags["data_hash"]) >= 64
-    assert (parent.data.tags["outcome"], parent.data.tags["cutline.format"]) == ("done", "1")
+    assert (parent.data.tags["outcome"], parent.data.tags["cutline.format"]) == ("done", "2")
     best = [each.value for each in module_store.get_metric_history(trained.run_id, "search_best_objective")]
     assert len(best) == 15 and best == sorted(best)
     assert float(version.tags["threshold"]) == trained.threshold and version.tags["objective"] == "fbeta"
@@ -156,11 +156,12 @@ def test_findings_reach_the_summary_and_the_version(module_store):
     table = customers(400)
     left = table["churn"] == "yes"
     table = table.assign(exit_fee=table["usage"].where(left), score=left + table["usage"] / 100, same=1)
-    result = cutline.train(table, "churn", model="leaky", **QUICK, **{"families.logistic.fixed.max_iter": 1})
+    result = cutline.train(
+        table, "churn", model="leaky", keep="score", **QUICK, **{"families.logistic.fixed.max_iter": 1}
+    )
     tagged = module_store.get_model_version("leaky", "1").tags["findings"]
     for said in (
         "'exit_fee' is missing",
-        "'score' nearly gives",
         "too good to be true",
         "Too few positives",
         "fixed.max_iter",
@@ -169,10 +170,15 @@ def test_findings_reach_the_summary_and_the_version(module_store):
     assert "Left out (constant): 'same'" in str(result) and "'id'" in str(result)
 
 
-def test_a_test_file_is_scored_whole_and_its_repeats_are_counted():
+def test_copies_of_training_rows_in_a_test_file_do_not_count():
     table = customers(500)
-    result = cutline.train(table, "churn", test=pd.concat([table[:100], TEST]), model="repeats", trials=1)
-    assert result.metrics["test_rows"] == 700 and "100 of the 700 test rows repeat" in " ".join(result.warnings)
+    mixed, clean = (
+        cutline.train(table, "churn", test=test, model="repeats", trials=1)
+        for test in (pd.concat([table[:100], TEST]), TEST)
+    )
+    assert mixed.metrics == clean.metrics and "Copies of training rows were left out of the figures: 100" in str(mixed)
+    with pytest.raises(cutline.InputError, match="500 of the 500 test rows are copies"):
+        cutline.train(table, "churn", test=table, trials=1)
 
 
 def test_a_cost_column_is_no_feature_unless_kept():
@@ -201,7 +207,7 @@ def test_a_timeout_still_delivers_a_model():
 def test_two_thousand_columns():
     wide = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 2000))).add_prefix("x")
     result = cutline.train(
-        wide.assign(y=wide["x7"] > 1), "y", model="wide", trials=2, **{"search.families": "xgboost,logistic"}
+        wide.assign(y=wide["x7"] > 1), "y", model="wide", keep="x7", trials=2, **{"search.families": "xgboost,logistic"}
     )
     assert len(result.features) == 2000 and "'x7'" in " ".join(result.warnings)
 

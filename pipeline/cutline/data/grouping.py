@@ -11,6 +11,7 @@ from cutline.data.copies import find_copies
 from cutline.data.dataset import Dataset
 from cutline.data.entities import Entity, as_entity
 from cutline.data.hashing import BLANK, hash_untyped
+from cutline.decision.counts import Truth
 from cutline.scoring import key
 
 # A class was oversampled when this share of its rows has a copy, and ten times the other class's share.
@@ -58,6 +59,14 @@ def group_rows(rows: Dataset, keep: tuple[str, ...]) -> Grouping:
         links.append(entities[0].codes)
         notes.append(f"Rows are grouped by {entities[0].name!r}: each of its values stays on one side of every split.")
     return Grouping(_joined(links), distinct, counted, entities, notes)
+
+
+def with_kept_entities(rows: Dataset, keep: tuple[str, ...]) -> Truth:
+    """The truth, grouped by any entities that `keep` names, although no split is."""
+    for values in (values for values in map(rows.column, keep) if values is not None):
+        if entity := as_entity(values, hash_untyped(values), rows.truth.positive, np.ones(len(rows), bool)):
+            return replace(rows.truth, group=entity.codes)
+    return rows.truth
 
 
 def _numbers_the_rows(values: pd.Series, cells: np.ndarray) -> bool:

@@ -38,6 +38,8 @@ def hash_untyped(values: pd.Series) -> np.ndarray:
         numbers = values.to_numpy(float, na_value=np.nan)
     if numbers is not None and not (np.abs(numbers) > 2**53).any():
         return np.where(np.isnan(numbers), BLANK, pd.util.hash_array(numbers + 0.0))
+    if values.dtype.kind in "OS" and not isinstance(values.dtype, pd.StringDtype):
+        values = values.astype(object).map(str)  # bytes and other objects
     codes, distinct = pd.factorize(values, use_na_sentinel=False)
     texts = pd.Series(distinct).astype("str").str.strip().str.lower()
     texts = texts.where(texts.notna() & ~texts.isin(MISSING), "")

@@ -99,7 +99,7 @@ def _once_each(gaps: list[Leak]) -> list[Leak]:
 
 @dataclass(frozen=True)
 class _Probe:
-    """Tries one column at a time against the labels. A group counts once, since a column can know it by heart."""
+    """Tries one column at a time against the labels. A column can know a group by heart, which is no leak."""
 
     truth: Truth
 
@@ -130,7 +130,7 @@ class _Probe:
         own, stray = np.count_nonzero(rows & side), np.count_nonzero(rows & ~side)
         if own < MIN_ROWS or own < PURE * (own + stray):
             return 0.0
-        share, units = own / side.sum(), own if self.truth.group is None else len(pd.unique(self.truth.group[rows]))
+        share, units = own / side.sum(), self._worth[rows].sum()
         # Where a class is 99% of all rows, being pure means holding far less of the other than chance would put there.
         lopsided = stray <= share * (~side).sum() / 20
         return float(share) if lopsided and units >= MIN_ROWS and side.mean() ** units < LUCK else 0.0
@@ -143,9 +143,10 @@ class _Probe:
         if misses.max() >= PURE * misses.sum() and rows.sum() - rows[misses.argmax()] < hits.sum() / PURE:
             return codes != misses.argmax()  # as with a refund, which is 0 for every negative
         fewest = max(MIN_ROWS, np.log(LUCK) / np.log(self.truth.positive.mean()))
+        telling = (np.bincount(codes, self._worth) >= fewest) & (hits >= PURE * rows)
         if column.kind != "category" and len(distinct) > BINS:
-            fewest = max(fewest, PART * hits.sum())
-        return ((hits >= fewest) & (hits >= PURE * rows))[codes]
+            telling &= hits >= PART * hits.sum()
+        return telling[codes]
 
     def _auc(self, bins: np.ndarray) -> float:
         """Of the sample, when each half is scored by the other half's share of positives in its bin."""
@@ -155,6 +156,15 @@ class _Probe:
             caught, rows = (np.bincount(bins[learn], each[learn], bins.max() + 1) for each in (hits, truth.weights))
             scores[~learn] = ((caught + truth.base_rate) / (rows + 1))[bins[~learn]]
         return float(Sweep(scores, truth, FBeta()).counts.roc_auc)
+
+    @cached_property
+    def _worth(self) -> np.ndarray:
+        """What each row proves: the rows of a group with one outcome are worth one row together."""
+        if self.truth.group is None:
+            return np.ones(len(self.truth))
+        group = pd.factorize(self.truth.group)[0]
+        rows, hits = np.bincount(group), np.bincount(group, self.truth.positive)
+        return np.where((hits == 0) | (hits == rows), 1 / rows, 1)[group]
 
     @cached_property
     def _sample(self) -> np.ndarray:

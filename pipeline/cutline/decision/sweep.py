@@ -48,6 +48,7 @@ class Sweep:
         Rows, or whole groups, are dealt into at most `units` piles that are reweighted together. Two sweeps
         of the same rows get the same weights, which pairs their draws. Half a row of each class is added above
         and below all scores (Jeffreys' prior), so that three right out of three is not taken for certainty.
+        Where weights or groups differ in size, it is as large as those that carry the variance.
         """
         random, prior = np.random.default_rng(0), np.random.default_rng(prior_seed)
         group = self.truth.group
@@ -63,7 +64,8 @@ class Sweep:
 
         def imagined(values: np.ndarray) -> np.ndarray:
             sizes = np.bincount(entity, values)
-            above, below = prior.gamma(0.5, size=(2, draws, 1)) * (sizes @ sizes / sizes.sum() if sizes.any() else 1)
+            size = (sizes**3).sum() / (sizes**2).sum() if sizes.any() else 1
+            above, below = prior.gamma(0.5, size=(2, draws, 1)) * size
             return above + below * (np.arange(len(cuts) + 1) == len(cuts))
 
         hits, misses, saved = self._values(self.truth.positive)

@@ -11,6 +11,7 @@ from cutline.data.labels import same_label
 from cutline.data.leaks import Leak
 from cutline.data.options import Roles
 from cutline.errors import listing
+from cutline.report.words import percent
 from cutline.scoring import Labels, key
 
 EARLIER_SPLIT = (
@@ -31,7 +32,7 @@ def leak(found: Leak, left_out: bool) -> str:
 
     each = "each that is" if several else f"{names} if it is"
     if found.extent == "hint":
-        said = f"{subject} gives {found.size:.0%} of them away."
+        said = f"{subject} gives {percent(found.size)} of them away."
         return f"{said} In drop, name {each} not known at the time of the decision."
     if found.extent == "whole":
         said = f"{subject} nearly gives the target away (AUC {found.size:.3f} on its own)."

@@ -115,7 +115,7 @@ def basis(verdict: Verdict, rows: str = "test rows") -> str:
     return f"On {counts}{weights} (95% intervals in brackets):"
 
 
-def winner(choice: Choice, objective: Aim, weight: str | None) -> str:
+def winner(choice: Choice, objective: Aim, weight: str | None = None) -> str:
     best, top = choice.winner, choice.top
     name = "weighted " * bool(weight) + score_name(objective, choice.ranked_by)
     members = f" ({best.candidate.params['members']})" if best.shares else ""

@@ -8,7 +8,7 @@ from cutline.config import Settings
 from cutline.data.checks import require_enough, require_trade_off
 from cutline.data.columns import with_levels
 from cutline.data.dataset import Dataset, find_useless, learn_dataset, read_dataset, require_features
-from cutline.data.grouping import group_rows
+from cutline.data.grouping import group_rows, with_kept_entities
 from cutline.data.leaks import Leak, find_leaks
 from cutline.data.reading import Source, read_table
 from cutline.data.seen import Seen
@@ -98,7 +98,8 @@ def screen(rows: Dataset, settings: Settings) -> tuple[Dataset, str | None]:
     useless, notes = set[str](), list[str]()
     if not grouping.distinct.all():  # copies make an identifier look like a category
         useless, notes = find_useless(rows.columns, rows.features[grouping.distinct], settings.keep)
-    names = [each.name for each in grouping.entities if not each.measures and each.name in rows.features]
+    features = set(rows.features) - useless
+    names = [each.name for each in grouping.entities if not each.measures and each.name in features]
     notes += [f"Left out (names an entity): {listing(names)}."] if names else []
     rows = replace(rows.without({*useless, *names}), notes=(*rows.notes, *notes))[grouping.counted]
     require_features(rows.columns, rows.notes[1:])
@@ -112,10 +113,11 @@ def pose(
     """The problem, its columns with the category levels of these rows, and the leaks. Whole leaks are left out."""
     columns = tuple(with_levels(column, training.features[column.name]) for column in training.columns)
     folds = make_folds(training.truth, training.time, settings.split.folds, settings.seed)
+    truth = with_kept_entities(training, settings.keep)
     leaks: list[Leak] = []
     while True:  # leaving a column out can bring another pair of dates in
         matrix = encode(training.features, columns)
-        found = find_leaks(matrix, columns, training.truth, settings.keep, settings.split.time)
+        found = find_leaks(matrix, columns, truth, settings.keep, settings.split.time)
         whole = [] if keep_leaks else [each for each in found if each.extent == "whole"]
         leaks += whole or found
         if not whole:

@@ -1,0 +1,73 @@
+"""A store that the code of format 1 made, through every verb."""
+
+import json
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cutline
+from tests.kit import ROOT, children, measurements, monthly, narrow, run
+
+RELEASE = "573422e"
+MAKE = """
+import json, cutline
+assert cutline.__version__ == "0.1.0"
+names = ("plain", "people", "leaky", "most")
+runs = {name: cutline.train(f"{name}.parquet", "y", model=name, trials=2) for name in names}
+for drop in ("claims,late", ""):
+    cutline.train("narrow.parquet", "y", model="narrow", test="later.parquet", drop=drop, trials=1)
+cutline.promote("plain/1")
+cutline.retune("plain/1", beta=4)
+cutline.predict("plain/1", "fresh.parquet", "scored.parquet")
+print(json.dumps({name: result.to_dict() for name, result in runs.items()}))
+"""
+
+
+@pytest.fixture(scope="module")
+def old(module_store, tmp_path_factory):
+    code, plain = tmp_path_factory.mktemp("release"), measurements()
+    if run("git", "archive", "-o", code / "code.tar", RELEASE, cwd=ROOT).returncode:
+        pytest.skip("the git history does not hold the release of format 1")
+    run("tar", "xf", "code.tar", cwd=code)
+    tables = {"plain": plain, "people": monthly(), "leaky": plain.assign(fee=plain["y"] + plain["c"] / 100)}
+    tables |= {"most": measurements(shift=0.3), "fresh": measurements(seed=1)}
+    for name, table in (tables | {"narrow": narrow(), "later": narrow(seed=1)}).items():
+        table.to_parquet(f"{name}.parquet")
+    done = run(sys.executable, "-c", MAKE, PYTHONPATH=str(code / "pipeline"))
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def test_every_verb_works_with_the_same_probabilities(old):
+    scored = cutline.predict("plain@champion", "fresh.parquet").table
+    assert np.array_equal(scored["probability"], pd.read_parquet("scored.parquet")["probability"])
+    assert cutline.evaluate("plain/1", "plain.parquet").metrics["test_fbeta"] == old["plain"]["metrics"]["test_fbeta"]
+    assert cutline.promote("plain/2").verdict == "promoted"  # its retune named the objective
+    assert cutline.rollback("plain").threshold == old["plain"]["threshold"]
+    assert cutline.retune("plain/1", beta=1).threshold == old["plain"]["threshold"]
+    assert cutline.retune("plain/1", "fresh.parquet").metrics["test_rows"] == pytest.approx(900, abs=3)
+    with pytest.raises(cutline.Refused, match="tie"):
+        cutline.promote(cutline.train("plain.parquet", "y", model="plain", trials=2).uri)
+
+
+def test_an_old_finding_of_a_leak_stops_promotion(old):
+    with pytest.raises(cutline.Refused, match="give the target away: 'fee'"):
+        cutline.promote("leaky/1")
+
+
+def test_chance_matches_in_an_old_test_file_count(old):
+    cutline.promote("narrow/1")
+    assert cutline.promote("narrow/2").evidence["rows"] == 6000
+
+
+@pytest.mark.parametrize("name", ["plain", "people", "leaky", "most"])
+def test_a_run_resumes_on_its_own_label_columns_and_split(module_store, old, name):
+    before = old[name]
+    assert cutline.train(resume=before["run_id"]).threshold == before["threshold"]
+    longer = cutline.train(resume=before["run_id"], trials=3)
+    assert (longer.positives, longer.features) == (before["positives"], before["features"])
+    assert len(children(module_store, before["run_id"])) == 4
+    assert ("train anew" in str(longer)) == (name == "people")
+    assert ("promote refuses" in str(longer)) == (name == "leaky")
