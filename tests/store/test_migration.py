@@ -70,4 +70,4 @@ def test_a_run_resumes_on_its_own_label_columns_and_split(module_store, old, nam
     assert (longer.positives, longer.features) == (before["positives"], before["features"])
     assert len(children(module_store, before["run_id"])) == 4
     assert ("train anew" in str(longer)) == (name == "people")
-    assert ("promote refuses" in str(longer)) == (name == "leaky")
+    assert ("promote requires" in str(longer)) == (name == "leaky")

@@ -41,7 +41,7 @@ def leak(found: Leak, left_out: bool) -> str:
     vouch = f"In keep, name {each} known at the time of the decision"
     if left_out:
         return f"Left out as a leak: {listing(found.columns)}. {said} {vouch}."
-    return f"{said} {vouch}, and otherwise use drop. Until then, promote refuses this model."
+    return f"{said} {vouch}, and otherwise use drop: promote requires one of the two."
 
 
 def entity(name: str | None) -> list[str]:

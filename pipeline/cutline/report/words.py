@@ -159,7 +159,7 @@ def moved(before: float, served: Served, test: Scores) -> list[str]:
 
 
 def left_out_as_seen(rows: int) -> list[str]:
-    return [f"Rows that the model was trained or tuned on were left out: {rows:,}."] if rows else []
+    return [f"Rows that a model was trained or tuned on were left out: {rows:,}."] if rows else []
 
 
 def nothing_new(seen: int, rows: int) -> str:

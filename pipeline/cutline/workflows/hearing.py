@@ -54,11 +54,8 @@ def hear(challenger: Version, champion: Version | None, chosen: Tree, data: Sour
     scores, threshold = bench.scores[0], challenger.model.threshold
     verdict = judge(own.objective, threshold, scores, challenger.evidence.validation, bench.weight)
     promise = check_promise(verdict, challenger.training["figures"], bool(own.weight), bool(bench.missing_labels))
-    reasons += [
-        *bench.notes,
-        f"Judged on {len(scores.truth):,} {bench.name} with {scores.truth.positive.sum():,} positives. "
-        f"Rows left out because a model was trained or tuned on them: {bench.left_out:,}.",
-    ]
+    size = f"Judged on {len(scores.truth):,} {bench.name} with {scores.truth.positive.sum():,} positives."
+    reasons += [*bench.notes, size, *words.left_out_as_seen(bench.left_out)]
     if verdict.broken and not promise.void:
         objections.append(f"The challenger clearly breaks its own floor or budget. {promise.said}")
     elif promise.void or (promise.unchecked and own.objective.is_constrained):
