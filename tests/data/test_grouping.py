@@ -85,6 +85,13 @@ def test_rows_that_match_by_chance_are_different_rows(make, seed):
     assert seen(old, new).mean() < 0.002 and seen(old, new[:200]).mean() < 0.02
 
 
+@pytest.mark.parametrize("spelling", ["SÃO PAULO ", "Sa\u0303o Paulo", "São\u00a0 Paulo", "\uff33ão Paulo"])
+def test_a_copy_from_another_export_is_a_copy(spelling):
+    table = measurements(300, 0).assign(city=["São Paulo", "Lima"] * 150)
+    both = pd.concat([table, table.replace("São Paulo", spelling)], ignore_index=True)
+    assert grouped(both).distinct.tolist() == [True] * 300 + [False] * 300
+
+
 def test_seen_rows_are_found_in_any_order_and_spelling(tmp_path):
     old, new = measurements(), measurements(2000, 1)
     mixed = pd.concat([old[:300], new], ignore_index=True).sample(frac=1, random_state=0)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cutline.scoring import MISSING, Column, as_number, cast_text, each_value
+from cutline.scoring import MISSING, Column, as_number, cast_text, each_value, key
 
 BLANK = pd.util.hash_array(np.array([""], object))[0]
 
@@ -32,7 +32,7 @@ def hash_levels(values: pd.Series, column: Column) -> np.ndarray:
 
 
 def hash_untyped(values: pd.Series) -> np.ndarray:
-    """The cells of any column, exactly and without reading them one by one. A missing cell gives `BLANK`."""
+    """The cells of any column, whatever its type. A missing cell gives `BLANK`."""
     numbers = cast_text(values, pa.float64())
     if values.dtype.kind in "fiu":
         numbers = values.to_numpy(float, na_value=np.nan)
@@ -41,9 +41,9 @@ def hash_untyped(values: pd.Series) -> np.ndarray:
     if values.dtype.kind in "OS" and not isinstance(values.dtype, pd.StringDtype):
         values = values.astype(object).map(str)  # bytes and other objects
     codes, distinct = pd.factorize(values, use_na_sentinel=False)
-    texts = pd.Series(distinct).astype("str").str.strip().str.lower()
-    texts = texts.where(texts.notna() & ~texts.isin(MISSING), "")
-    return pd.util.hash_array(texts.to_numpy(object), categorize=False)[codes]
+    spellings = map(key, pd.Series(distinct).astype("str").tolist())
+    texts = np.array(["" if text in MISSING else text for text in spellings], object)
+    return pd.util.hash_array(texts, categorize=False)[codes]
 
 
 def combine(hashes: np.ndarray, more: np.ndarray) -> np.ndarray:
