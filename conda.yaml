@@ -8,6 +8,7 @@ dependencies:
   - pip:
       - chardet>=7.8,<8
       - filelock>=3.16
+      - gitpython>=3.1.9,<3.3
       - jinja2>=3.1,<4
       - joblib>=1.4,<2
       - liac-arff>=2.5,<3
