@@ -22,7 +22,7 @@ from benchmarks.timing import in_turn, process
 from cutline.data.dataset import learn_dataset
 from cutline.data.options import Reading, Roles
 from cutline.data.reading import read_table
-from cutline.scoring import encode
+from cutline.runtime.matrix import encode
 from cutline.store.connection import connect
 from cutline.store.versions import find_version
 from tests.servers import serving

@@ -10,7 +10,7 @@ from cutline.decision.counts import Scores
 from cutline.decision.served import carry_over
 from cutline.modeling.trial import Trial
 from cutline.modeling.winner import Choice, choose, refit
-from cutline.scoring import Model
+from cutline.runtime.model import Model
 from cutline.search.loop import SearchLoop
 from cutline.search.workers import start_workers, thread_pool
 from cutline.workflows.delivering import gather_evidence

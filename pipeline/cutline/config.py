@@ -16,7 +16,7 @@ from cutline.decision.objectives import FBeta, Objective, Section
 from cutline.errors import InputError, listing, suggestion
 from cutline.locations import CONF
 from cutline.modeling.families import Family, Range
-from cutline.scoring import Kind
+from cutline.runtime.columns import Kind
 
 Tree = dict[str, Any]
 NAME = r"^\w([\w. -]{0,198}\w)?$"

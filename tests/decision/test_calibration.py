@@ -3,7 +3,7 @@ import pytest
 
 from cutline.decision.calibration import fit_calibration
 from cutline.decision.counts import Truth
-from cutline.scoring import calibrate, logit
+from cutline.runtime.odds import calibrate, logit
 from tests.kit import scored
 
 

@@ -7,7 +7,7 @@ from cutline.decision.counts import Truth
 from cutline.decision.objectives import Cost, FBeta, PrecisionFloor, RecallFloor
 from cutline.decision.sweep import Sweep
 from cutline.decision.threshold import lower_bound, threshold_interval, tune
-from cutline.scoring import calibrate, logit
+from cutline.runtime.odds import calibrate, logit
 from tests.kit import scored
 
 

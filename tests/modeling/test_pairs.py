@@ -10,7 +10,8 @@ from cutline.decision.counts import Truth
 from cutline.modeling.families import Candidate
 from cutline.modeling.pairs import pair_basis
 from cutline.modeling.trial import run_trial
-from cutline.scoring import Model, with_pairs
+from cutline.runtime.matrix import with_pairs
+from cutline.runtime.model import Model
 from cutline.workflows.preparing import prepare
 
 

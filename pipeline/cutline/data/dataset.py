@@ -7,15 +7,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from cutline.data.columns import infer_kind, is_nested, why_useless
+from cutline.data.columns import infer_kind, is_nested
 from cutline.data.hashing import hash_cells, hash_levels, hash_rows
 from cutline.data.header import find_columns
+from cutline.data.identifiers import why_useless
 from cutline.data.labels import is_positive, labelled, learn_labels
 from cutline.data.options import Reading, Roles
 from cutline.data.styles import each_column, retype
 from cutline.decision.counts import Truth
 from cutline.errors import InputError, listing
-from cutline.scoring import Column, Labels, key
+from cutline.runtime.cells import key
+from cutline.runtime.columns import Column
+from cutline.runtime.model import Labels
 
 
 @dataclass(frozen=True)

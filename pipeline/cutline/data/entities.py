@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cutline.data.columns import NAMED_ID
 from cutline.data.copies import agreement
 from cutline.data.hashing import BLANK
+from cutline.data.identifiers import NAMED_ID
 
 MIN_AGREEMENT, MIN_VALUES, MIN_PER_CLASS = 0.95, 20, 5
 # The share of the rarer class that must have a second row of its entity. A measurement needs more to stand for one.

@@ -12,7 +12,7 @@ from cutline.data.dataset import Dataset
 from cutline.data.entities import Entity, as_entity
 from cutline.data.hashing import BLANK, hash_untyped
 from cutline.decision.counts import Truth
-from cutline.scoring import key
+from cutline.runtime.cells import key
 
 # A class was oversampled when this share of its rows has a copy, and ten times the other class's share.
 OVERSAMPLED = 0.2

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cutline.scoring import MISSING, Column, as_number, cast_text, each_value, key
+from cutline.runtime.cells import MISSING, as_number, cast_text, each_value, key
+from cutline.runtime.columns import Column
 
 BLANK = pd.util.hash_array(np.array([""], object))[0]
 

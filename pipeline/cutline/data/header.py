@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from cutline.errors import InputError, listing, suggestion
-from cutline.scoring import NUMBERS, key
+from cutline.runtime.cells import NUMBERS, key
 
 MAX_COLUMNS = 20_000
 HEAD_ROWS = 100

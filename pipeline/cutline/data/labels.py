@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from cutline.errors import InputError, listing
-from cutline.scoring import BOOLEANS, MISSING, Labels, as_number, each_value, key
+from cutline.runtime.cells import BOOLEANS, MISSING, as_number, each_value, key
+from cutline.runtime.model import Labels
 
 TOTALS = re.compile(r"(grand |sub)?totals?:?|sum:?|summe|gesamt|average|mean")
 CLEAR_MINORITY = 0.4

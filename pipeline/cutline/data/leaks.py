@@ -12,7 +12,9 @@ from cutline.data.splits import position
 from cutline.decision.counts import Truth
 from cutline.decision.objectives import FBeta
 from cutline.decision.sweep import Sweep
-from cutline.scoring import Column, key, layout
+from cutline.runtime.cells import key
+from cutline.runtime.columns import Column
+from cutline.runtime.matrix import layout
 
 TELLING_AUC = 0.985
 SAMPLE_PER_CLASS, BINS = 10_000, 32

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 
 from cutline.decision.objectives import Section
-from cutline.scoring import Kind
+from cutline.runtime.columns import Kind
 
 DEMO = "cutline:demo"
 

@@ -15,7 +15,7 @@ from cutline.data.header import HEAD_ROWS, column_names, rate_header
 from cutline.data.options import DEMO, Reading
 from cutline.data.simulated import simulated_table
 from cutline.errors import InputError, cause, listing, redact, suggestion
-from cutline.scoring import key
+from cutline.runtime.cells import key
 
 Source: TypeAlias = str | Path | pd.DataFrame
 CHUNK_CELLS = 2_000_000

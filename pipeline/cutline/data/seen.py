@@ -8,7 +8,7 @@ import pandas as pd
 from cutline.data.copies import MANY, chance_limit, chance_matches, is_default, matches_tell, patterns
 from cutline.data.dataset import Dataset
 from cutline.data.hashing import combine, hash_rows, hash_untyped
-from cutline.scoring import key
+from cutline.runtime.cells import key
 
 PLACE = ""  # a row's place in its file serves as one more identifier
 MAX_IDENTIFIERS, FEWEST_RARE = 2, 20

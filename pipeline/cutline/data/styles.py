@@ -11,7 +11,9 @@ import pyarrow as pa
 
 from cutline.data.options import Reading
 from cutline.errors import InputError
-from cutline.scoring import SHORT_DATE, Column, UnreadableValue, cast_text, key, parse_date, parse_number
+from cutline.runtime.cells import UnreadableValue, cast_text, key, parse_number
+from cutline.runtime.columns import Column
+from cutline.runtime.times import SHORT_DATE, parse_date
 
 T = TypeVar("T")
 STYLES = {"number": (".", ","), "date": ("day_first", "month_first")}

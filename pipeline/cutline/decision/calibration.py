@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
 from cutline.decision.counts import Truth
-from cutline.scoring import Calibration
+from cutline.runtime.odds import Calibration
 
 BINS = 2000
 

@@ -8,7 +8,7 @@ from cutline.decision.calibration import log_loss
 from cutline.modeling.families import Candidate
 from cutline.modeling.problem import Problem
 from cutline.modeling.trial import Trial, assess
-from cutline.scoring import logit
+from cutline.runtime.odds import logit
 
 PICKS, POOL, MAX_MEMBERS = 10, 16, 5
 # A new member must lower the loss by this share to be worth fitting and serving.

@@ -11,7 +11,9 @@ import xgboost
 from cutline.modeling.families import Candidate
 from cutline.modeling.pairs import pair_basis, paired
 from cutline.modeling.problem import Problem
-from cutline.scoring import PAIRINGS, Learner, expit, logit, with_pairs
+from cutline.runtime.learners import Learner
+from cutline.runtime.matrix import PAIRINGS, with_pairs
+from cutline.runtime.odds import expit, logit
 
 STEP, PATIENCE, MIN_GAIN = 10, 20, 5e-4
 # The final model of a small table learns this many times more slowly than its trial, which steadies it.

@@ -25,7 +25,7 @@ from cutline.decision.objectives import Objective
 from cutline.decision.sweep import Sweep
 from cutline.decision.threshold import tune
 from cutline.errors import Refused
-from cutline.scoring import calibrate, logit
+from cutline.runtime.odds import calibrate, logit
 
 
 def _wrapped_has(method: str) -> Any:

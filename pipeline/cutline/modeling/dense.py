@@ -7,7 +7,8 @@ from sklearn.linear_model import LogisticRegression
 
 from cutline.modeling.families import Candidate, build_estimator
 from cutline.modeling.problem import Problem
-from cutline.scoring import Learner, expand
+from cutline.runtime.learners import Learner
+from cutline.runtime.matrix import expand
 
 KNOTS = [0.005, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 0.995]
 MAX_HOT_LEVELS, MAX_EXTRA_COLUMNS = 60, 1500

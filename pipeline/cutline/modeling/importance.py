@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from cutline.modeling.trial import Trial
-from cutline.scoring import Model, expit, layout
+from cutline.runtime.matrix import layout
+from cutline.runtime.model import Model
+from cutline.runtime.odds import expit
 
 ROWS_PER_CLASS, MAX_COLUMNS = 120, 60
 

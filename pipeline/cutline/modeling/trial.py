@@ -19,7 +19,8 @@ from cutline.modeling.boosting import boosted_margins, booster_params, fit_fores
 from cutline.modeling.dense import fit_dense
 from cutline.modeling.families import Candidate
 from cutline.modeling.problem import Problem, Stopped
-from cutline.scoring import Calibration, Learner, calibrate
+from cutline.runtime.learners import Learner
+from cutline.runtime.odds import Calibration, calibrate
 
 # A first fold must lower its family's best loss by this share to be worth the other folds.
 MIN_GAIN = 3e-3

@@ -9,7 +9,7 @@ import numpy as np
 
 from cutline.errors import InputError, cause
 from cutline.modeling.families import BUILT_IN, Family, Range, build_estimator
-from cutline.scoring import Learner
+from cutline.runtime.learners import Learner
 
 
 def vet(name: str, family: Family, weighted: bool) -> None:

@@ -9,7 +9,9 @@ from cutline.decision.sweep import Sweep
 from cutline.modeling.boosting import refit_boosted
 from cutline.modeling.problem import Problem
 from cutline.modeling.trial import Trial, fit_learner
-from cutline.scoring import IDENTITY, Column, Labels, Member, Model
+from cutline.runtime.columns import Column
+from cutline.runtime.model import Labels, Member, Model
+from cutline.runtime.odds import IDENTITY
 
 IMBALANCED_BELOW = 0.25
 

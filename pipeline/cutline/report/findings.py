@@ -12,7 +12,8 @@ from cutline.data.leaks import Leak
 from cutline.data.options import Roles
 from cutline.errors import listing
 from cutline.report.words import percent
-from cutline.scoring import Labels, key
+from cutline.runtime.cells import key
+from cutline.runtime.model import Labels
 
 EARLIER_SPLIT = (
     "This run keeps the split that an earlier Cutline made, which can part copies and the rows of an entity. "

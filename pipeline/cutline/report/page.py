@@ -13,7 +13,8 @@ from cutline.modeling.trial import Trial
 from cutline.modeling.winner import Choice
 from cutline.report import words
 from cutline.report.verdict import Verdict
-from cutline.scoring import Column, Labels
+from cutline.runtime.columns import Column
+from cutline.runtime.model import Labels
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cutline.scoring import key
+from cutline.runtime.cells import key
 
 LEAK = re.compile(r"""(?:Column|Whether) ('.*'|".*") (?:is missing )?(?:nearly )?gives the target away""")
 

@@ -1,6 +1,8 @@
 """A model as an MLflow folder that loads without pickle and without Cutline."""
 
+import hashlib
 import json
+import shutil
 import tempfile
 import warnings
 from importlib.metadata import packages_distributions, version
@@ -12,24 +14,33 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
 
-from cutline import scoring
+from cutline import runtime
 from cutline.errors import InputError
-from cutline.scoring import Column, Model, as_number
+from cutline.runtime.cells import as_number
+from cutline.runtime.columns import Column
+from cutline.runtime.model import FORMAT, Model
 from cutline.store.runs import check_format
 
 FOLDER = "cutline"
-WRAPPER = """
+WRAPPER = """\
+from pathlib import Path
 
 import mlflow
+import pandas as pd
 
 
+# MLflow also runs this file as it saves the model, before the package is on the path. So the methods import it.
 class Decider(mlflow.pyfunc.PythonModel):
     def load_context(self, context):
+        from {package}.model import Model
+
         self.model = Model.load(Path(context.artifacts["cutline"]))
 
     def predict(self, context, model_input: pd.DataFrame, params=None):
+        from {package}.cells import UnreadableValue
+
         try:
-            return self.model.predict(model_input, (params or {}).get("threshold"))
+            return self.model.predict(model_input, (params or {{}}).get("threshold"))
         except UnreadableValue as error:
             raise mlflow.MlflowException.invalid_parameter_value(str(error)) from None
 
@@ -42,20 +53,33 @@ def save(model: Model, training: dict[str, Any], path: Path, run_id: str, model_
     """`training` is what the other verbs need to know of how the model was made."""
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*input example")  # it would be a user's row
-        parts, code = Path(scratch, FOLDER), Path(scratch, "scoring.py")
+        parts, code = Path(scratch, FOLDER), Path(scratch, "decider.py")
         parts.mkdir()
         model.save(parts)
         (parts / "training.json").write_text(json.dumps(training, indent=1))
-        code.write_text(Path(scoring.__file__).read_text("utf-8") + WRAPPER, "utf-8")
+        package = _copy_runtime(Path(scratch))
+        code.write_text(WRAPPER.format(package=package.name))
         mlflow.pyfunc.save_model(
             path,
             python_model=str(code),
+            code_paths=[str(package)],
             artifacts={FOLDER: str(parts)},
             signature=_signature(model),
             pip_requirements=_requirements(model),
             mlflow_model=mlflow.models.Model(run_id=run_id, model_id=model_id),
-            metadata={"cutline_format": scoring.FORMAT, "threshold": model.threshold},
+            metadata={"cutline_format": FORMAT, "threshold": model.threshold},
         )
+
+
+def _copy_runtime(folder: Path) -> Path:
+    """The copy is named after its code, so that each model in a process imports its own."""
+    files = sorted(Path(runtime.__file__).parent.glob("*.py"))
+    digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+    package = folder / f"cutline_runtime_{digest[:12]}"
+    package.mkdir()
+    for file in files:
+        shutil.copy(file, package)
+    return package
 
 
 def load(path: Path, what: str) -> tuple[Model, dict[str, Any]]:

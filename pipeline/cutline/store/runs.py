@@ -17,7 +17,7 @@ from mlflow.entities import Metric, Param, RunTag
 from mlflow.entities import Run as Record
 
 from cutline.errors import CutlineError, InputError, redact
-from cutline.scoring import FORMAT, Labels
+from cutline.runtime.model import FORMAT, Labels
 from cutline.store.connection import Store, or_none
 
 PARENT = "mlflow.parentRunId"

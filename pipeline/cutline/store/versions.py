@@ -14,7 +14,7 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from cutline.errors import InputError, listing, redact, suggestion
-from cutline.scoring import FORMAT, Labels, Model
+from cutline.runtime.model import FORMAT, Labels, Model
 from cutline.store import packaging
 from cutline.store.connection import Store, or_none, unless_it_exists
 from cutline.store.evidence import Evidence

@@ -18,7 +18,8 @@ from cutline.report import words
 from cutline.report.charts import search_plots
 from cutline.report.leaderboard import leaderboard, rank
 from cutline.report.page import SearchStory, Subject
-from cutline.scoring import Model, calibrate
+from cutline.runtime.model import Model
+from cutline.runtime.odds import calibrate
 from cutline.search.workers import thread_pool
 from cutline.store.address import trials_page
 from cutline.store.evidence import Evidence

@@ -18,7 +18,7 @@ from cutline.report.charts import verdict_plots
 from cutline.report.findings import missing_labels
 from cutline.report.promise import change, check_promise
 from cutline.report.verdict import Verdict, judge
-from cutline.scoring import calibrate, logit
+from cutline.runtime.odds import calibrate, logit
 from cutline.store.address import run_page, version_page
 from cutline.store.runs import recording
 from cutline.store.versions import find_version

@@ -12,7 +12,7 @@ from cutline.errors import InputError, listing
 from cutline.report import findings, words
 from cutline.report.promise import check_promise
 from cutline.report.verdict import judge
-from cutline.scoring import key
+from cutline.runtime.cells import key
 from cutline.store.versions import Version
 from cutline.workflows.revisiting import fresh_rows, version_settings
 

@@ -15,7 +15,8 @@ from cutline.data.styles import Proofs, retype
 from cutline.data.writing import check_destination, write_table
 from cutline.errors import InputError
 from cutline.report import words
-from cutline.scoring import Model, key
+from cutline.runtime.cells import key
+from cutline.runtime.model import Model
 from cutline.store.versions import find_version
 from cutline.workflows.caller import caller, progress
 from cutline.workflows.launching import open_store

@@ -17,7 +17,9 @@ from cutline.errors import InputError, listing
 from cutline.modeling.problem import Problem
 from cutline.modeling.vetting import vet
 from cutline.report import findings
-from cutline.scoring import Column, Labels, encode, layout
+from cutline.runtime.columns import Column
+from cutline.runtime.matrix import encode, layout
+from cutline.runtime.model import Labels
 
 
 @dataclass(frozen=True)

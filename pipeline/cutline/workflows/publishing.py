@@ -10,7 +10,7 @@ from cutline.report import words
 from cutline.report.charts import verdict_plots
 from cutline.report.page import SearchStory, Subject, render
 from cutline.report.verdict import Verdict, judge
-from cutline.scoring import Model
+from cutline.runtime.model import Model
 from cutline.store.address import is_server, report_page, ui_address, version_page
 from cutline.store.connection import Store
 from cutline.store.evidence import Evidence

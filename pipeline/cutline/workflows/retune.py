@@ -19,7 +19,10 @@ from cutline.modeling.trial import assess
 from cutline.report import words
 from cutline.report.findings import missing_labels
 from cutline.report.page import Subject
-from cutline.scoring import Model, calibrate, encode, key
+from cutline.runtime.cells import key
+from cutline.runtime.matrix import encode
+from cutline.runtime.model import Model
+from cutline.runtime.odds import calibrate
 from cutline.store.address import version_page
 from cutline.store.evidence import Evidence
 from cutline.store.runs import recording

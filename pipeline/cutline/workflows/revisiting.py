@@ -16,7 +16,7 @@ from cutline.data.options import Roles
 from cutline.data.reading import Source, read_table
 from cutline.errors import InputError, listing
 from cutline.report import words
-from cutline.scoring import key
+from cutline.runtime.cells import key
 from cutline.store.versions import Version
 
 LABELLED = ("read", "target", "weight", "split.group", "keep")

@@ -24,7 +24,7 @@ from cutline.modeling.problem import Problem
 from cutline.modeling.trial import assess
 from cutline.report import findings, words
 from cutline.report.charts import study_plots
-from cutline.scoring import calibrate, expit
+from cutline.runtime.odds import calibrate, expit
 from cutline.search.workers import thread_pool
 from cutline.store.address import run_page
 from cutline.store.runs import recording

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from benchmarks.searching import search
-from cutline.scoring import Model, UnreadableValue
+from cutline.runtime.cells import UnreadableValue
+from cutline.runtime.model import Model
 from tests.kit import customers
 
 FAMILIES = ["xgboost", "xgboost_forest", "logistic", "kernel", "random_forest", "extra_trees", "sgd"]
