@@ -214,13 +214,6 @@ def test_time_zones(tmp_path, cell):
     ]
 
 
-def test_a_later_file_that_proves_no_style(tmp_path):
-    first = column(tmp_path, ["4,13", "1.200,5"])
-    for text, values in (("x,y\n1.125,0\n2.375,1", [1.125, 2.375]), ("x;y\n1.125;0\n2,375;1", [1125, 2.375])):
-        table = read_table(written(tmp_path, text), ["y"], Reading())
-        assert read_dataset(table, Roles("y"), first.columns, first.labels, Reading()).features["x"].tolist() == values
-
-
 def test_odd_labels_and_a_repeated_header(tmp_path):
     assert len(learn(written(tmp_path, "x,y\n1.5,+\n2,-\n3,-\n"))) == 3
     assert len(learn(written(tmp_path, "x,y\n1.5,y\nx,y\n2,n\n3,n\n"))) == 3

@@ -33,7 +33,7 @@ def trained(module_store):
 
 @pytest.fixture(scope="module")
 def expected(trained):
-    return cutline.predict(trained.uri, ROWS).table[["probability", "prediction"]]
+    return cutline.predict(trained.uri, ROWS).table[["probability", "prediction", "note"]]
 
 
 @pytest.fixture(scope="module")

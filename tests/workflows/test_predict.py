@@ -27,7 +27,7 @@ def test_rows_come_back_in_order_with_their_own_columns(model, tmp_path, out, fo
     ROWS.to_csv(tmp_path / "in.csv", index=False, **form)
     result, expected = cutline.predict(model, tmp_path / "in.csv", tmp_path / out), cutline.predict(model, ROWS).table
     found = pd.read_parquet(result.out) if "parquet" in out else pd.read_csv(result.out)
-    assert list(found) == [*ROWS, "probability", "prediction"]
+    assert list(found) == [*ROWS, "probability", "prediction", "note"]
     for name in ("id", "usage", "bill", "probability", "prediction"):
         pd.testing.assert_series_equal(found[name], expected[name], check_dtype=False, check_exact=True)
     assert (result.rows, result.flagged) == (3000, (found["prediction"] == "yes").sum())

@@ -1,63 +1,47 @@
-"""Learning each column's type and levels."""
+"""Learning from the training table how each column is to be read."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from cutline.data.styles import readings
+from cutline.data.header import column_names
+from cutline.data.kinds import SAMPLE, holds_spans, infer_kind, is_nested, sample_of
 from cutline.errors import InputError
-from cutline.runtime.cells import MISSING, cast_text, key
-from cutline.runtime.columns import Column, Kind
+from cutline.runtime.cells import cast_text
+from cutline.runtime.columns import Column, Form, Kind
+from cutline.runtime.styles import readings, texts
 
-SAMPLE = 2000
+__all__ = ["SAMPLE", "is_nested"]
 MAX_LEVELS = 250
 # Rarer categories teach nothing, and could point at one person.
 MIN_LEVEL_ROWS = 3
 
 
-def infer_kind(values: pd.Series, missing: tuple[str, ...]) -> Kind:
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        return "category"
-    if isinstance(values.dtype, pd.PeriodDtype):
-        return "date"
-    if values.dtype.kind != "O":
-        kinds: dict[str, Kind] = {"b": "boolean", "M": "date"}
-        return kinds.get(values.dtype.kind, "number")
-    present = values.dropna() if values.hasnans else values
-    sample = present.iloc[:: max(1, len(present) // SAMPLE)]
-    if cast_text(sample, pa.float64()) is not None:
-        return "category" if _has_leading_zeros(present) else "number"
-    if is_nested(sample):
+def guess_column(values: pd.Series, kind: Kind | None, missing: tuple[str, ...]) -> Column:
+    """What must be known before the cells can be read. `kind` is the user's own choice."""
+    if is_nested(values):
         raise InputError(f"Column {values.name!r} holds lists or records. Flatten it, or name it in drop.")
-    cells = Counter(cell for cell in sample.tolist() if key(cell) not in MISSING and key(cell) not in missing)
-    if cells and all(key(cell) in ("true", "false") for cell in cells):
-        return "boolean"
-    if _mostly(cells, "number"):
-        return "category" if _has_leading_zeros(present.astype("str").str.strip()) else "number"
-    return "date" if _mostly(cells, "date") else "category"
+    column = Column(str(values.name), kind or infer_kind(values, missing))
+    if column.kind == "number" and holds_spans(values, missing):
+        return replace(column, form="seconds")
+    return replace(column, first_year=_first_year(values)) if column.kind == "date" else column
 
 
-def is_nested(values: pd.Series) -> bool:
-    cells = values.dropna().head(20) if values.dtype.kind == "O" else ()
-    return any(isinstance(cell, list | dict | set | np.ndarray) for cell in cells)
-
-
-def _has_leading_zeros(texts: pd.Series) -> bool:
-    cells = pa.array(texts)
-    padded = cells.filter(pc.and_(pc.greater_equal(cells, "00"), pc.less(cells, "0:")))
-    return bool(pc.any(pc.utf8_is_digit(padded)).as_py())
-
-
-def _mostly(cells: Counter, kind: Kind) -> bool:
-    """Whether all but a few stray cells are of this kind. Reading the column then names the strays."""
-    strays = {cell: rows for cell, rows in cells.items() if not readings(cell, kind)}
-    stray_rows = sum(strays.values())
-    few = stray_rows <= max(3, 0.05 * cells.total()) and 2 * stray_rows < cells.total()
-    return few or (len(strays) <= 3 and len(cells) > 20)
+def with_habits(column: Column, written: pd.Series, typed: pd.Series) -> Column:
+    """What settles a cell of a later table that could be read in two ways."""
+    if column.kind == "date":
+        return replace(column, first_year=_century_around(typed))
+    if column.kind != "number":
+        return column
+    # Plain numbers teach nothing about commas.
+    style = None if column.style == "." and not _holds(written, ",") else column.style
+    grouped = style == "," and _holds(written, ".")
+    return replace(column, style=style, grouped=grouped, form=_form(column, written, typed.to_numpy()))
 
 
 def with_levels(column: Column, values: pd.Series) -> Column:
@@ -65,4 +49,51 @@ def with_levels(column: Column, values: pd.Series) -> Column:
     if column.kind != "category":
         return column
     common = Counter(column.read(values)).most_common(MAX_LEVELS)
-    return replace(column, levels=tuple(level for level, rows in common if rows >= MIN_LEVEL_ROWS))
+    return column.knowing([level for level, rows in common if rows >= MIN_LEVEL_ROWS])
+
+
+def with_labels(columns: Sequence[Column], source: object) -> tuple[Column, ...]:
+    """So that the model takes the very frame that it was trained on, where `0` or ` age` became `"0"` or `age`."""
+    own = list(source.columns) if isinstance(source, pd.DataFrame) else []
+    labels = {name: label for name, label in zip(column_names(own), own) if type(label) in (str, int) and label != name}
+    return tuple(replace(column, label=labels.get(column.name)) for column in columns)
+
+
+def _form(column: Column, written: pd.Series, numbers: np.ndarray) -> Form:
+    if column.form == "seconds":
+        return "seconds"
+    sizes = np.abs(numbers[(numbers != 0) & ~np.isnan(numbers)])
+    if (sizes == 1).all() and not (numbers < 0).any():
+        return "flag"
+    return "points" if (sizes > 1.5).mean() > 0.5 and not _holds(written, "%") else "plain"
+
+
+def _holds(values: pd.Series, mark: str) -> bool:
+    if not isinstance(values.dtype, pd.StringDtype):
+        return any(mark in cell for cell in texts(values))
+    cells = pa.chunked_array(pa.array(values))
+    return any(mark.encode() in chunk.buffers()[2].to_pybytes() for chunk in cells.chunks)
+
+
+def _first_year(values: pd.Series) -> int:
+    """Two-digit years are in the past, as births are, unless they run on from the present and end, as due dates do."""
+    now, years = date.today().year, set()
+    sample = sample_of(values.dropna()).drop_duplicates()
+    for cell in texts(sample) if cast_text(sample, pa.date32()) is None else ():
+        for moment in readings(cell, "date").values():
+            if (year := str(moment)[:4]) not in cell:
+                years.add(now - 5 + (int(year) - now + 5) % 100)
+    last = now
+    while any(last < year <= last + 5 for year in years) and min(years) <= now:
+        last = max(year for year in years if year <= last + 5)
+    return (last + 5 if now < last < now + 45 else now) - 99
+
+
+def _century_around(moments: pd.Series) -> int | None:
+    """A hundred years that hold training's, with more room after them than before. None if there are none such."""
+    years = moments.dropna().to_numpy().astype("datetime64[Y]").astype(int) + 1970
+    for tail in (0, 0.02) if len(years) else ():  # a few may stand for never, as 9999 does
+        first, last = np.quantile(years, [tail, 1 - tail], method="nearest")
+        if last - first < 100:
+            return int(first - (99 - (last - first)) // 4)
+    return None

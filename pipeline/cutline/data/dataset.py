@@ -1,23 +1,24 @@
 """Labelled rows: typed features beside the truth, learned from a table or read by a model's types."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from cutline.data.columns import infer_kind, is_nested
+from cutline.data.columns import guess_column, with_habits
 from cutline.data.hashing import hash_cells, hash_levels, hash_rows
 from cutline.data.header import find_columns
 from cutline.data.identifiers import why_useless
+from cutline.data.kinds import is_nested
 from cutline.data.labels import is_positive, labelled, learn_labels
 from cutline.data.options import Reading, Roles
-from cutline.data.styles import each_column, retype
+from cutline.data.retyping import each_column, retype
 from cutline.decision.counts import Truth
 from cutline.errors import InputError, listing
 from cutline.runtime.cells import key
-from cutline.runtime.columns import Column
+from cutline.runtime.columns import UNKNOWN, Column, Kind
 from cutline.runtime.model import Labels
 
 
@@ -89,6 +90,17 @@ class Dataset:
         return digest.hexdigest()
 
 
+@dataclass(frozen=True)
+class Rules:
+    """How the features and their types are found."""
+
+    guess: Callable[[pd.Series, Kind | None, tuple[str, ...]], Column] = guess_column
+    why_useless: Callable[[Column, pd.Series], str | None] = why_useless
+
+
+TODAY = Rules()
+
+
 def select(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     """The named columns, under those very names."""
     found = find_columns(table, names)
@@ -98,7 +110,12 @@ def select(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
 
 
 def learn_dataset(
-    table: pd.DataFrame, roles: Roles, positive: str | None, reading: Reading, earlier: Labels | None = None
+    table: pd.DataFrame,
+    roles: Roles,
+    positive: str | None,
+    reading: Reading,
+    earlier: Labels | None = None,
+    rules: Rules = TODAY,
 ) -> Dataset:
     """Decide the labels, the features and their types. `earlier` are the labels of the model's earlier versions."""
     own = find_columns(table, [*roles.needed, *roles.drop, *roles.keep, *roles.types])
@@ -109,30 +126,43 @@ def learn_dataset(
     labels, said = learn_labels(table[target], positive, earlier)
 
     reserved = {own[name] for name in roles.needed} - keep
-    if roles.time and infer_kind(table[own[roles.time]], ()) == "date":
+    if roles.time and rules.guess(table[own[roles.time]], None, ()).kind == "date":
         reserved.discard(own[roles.time])  # its weekday and month mean something later on; a period's number does not
     reserved |= {own[name] for name in roles.drop}
     types = {own[name]: kind for name, kind in roles.types.items()}
     missing = tuple(map(key, reading.missing))
 
-    def with_kind(column: Column, values: pd.Series) -> Column:
-        return replace(column, kind=types.get(column.name) or infer_kind(values, missing))
+    def guess(column: Column, values: pd.Series) -> Column:
+        return rules.guess(values, types.get(column.name), missing)
 
     columns = [Column(name, "category") for name in table.columns if name not in reserved]
-    features, columns = retype(table, each_column(with_kind, columns, table), reading)
-    useless, left_out = find_useless(columns, features, roles.keep)
+    features, columns = retype(table, each_column(guess, columns, table), reading)
+    _require_two_values(table, features, columns)
+    columns = each_column(lambda column, values: with_habits(column, values, features[column.name]), columns, table)
+    useless, left_out = find_useless(columns, features, roles.keep, rules)
     columns = [column for column in columns if column.name not in useless]
     require_features(columns, [*notes, *left_out])
     names = [column.name for column in columns]
-    truth, time = _truth(table, roles, labels, reading)
+    truth, time = _truth(table, roles, labels, reading, rules)
     others, notes = _others(table, [target, *names]), [said, *notes, *left_out]
     return Dataset(features[names], tuple(columns), others, labels, truth, time, tuple(notes), unlabelled)
 
 
-def find_useless(columns: Sequence[Column], features: pd.DataFrame, keep: Sequence[str]) -> tuple[set[str], list[str]]:
+def _require_two_values(table: pd.DataFrame, features: pd.DataFrame, columns: Sequence[Column]) -> None:
+    for name in (column.name for column in columns if column.kind == "boolean"):
+        if len(strays := table[name][features[name] == UNKNOWN]):
+            raise InputError(
+                f"Column {name!r}, row {strays.index[0]}: expected yes or no, found {str(strays.iloc[0])[:60]!r}. "
+                f"Name that text in read.missing, or unset types.{name}."
+            )
+
+
+def find_useless(
+    columns: Sequence[Column], features: pd.DataFrame, keep: Sequence[str], rules: Rules = TODAY
+) -> tuple[set[str], list[str]]:
     """The columns to leave out, and notes that say why."""
     useless: dict[str, list[str]] = {}
-    for column, reason in zip(columns, each_column(why_useless, columns, features)):
+    for column, reason in zip(columns, each_column(rules.why_useless, columns, features)):
         if reason and key(column.name) not in map(key, keep):
             useless.setdefault(reason, []).append(column.name)
     notes = [f"Left out ({reason}): {listing(names)}." for reason, names in useless.items()]
@@ -163,15 +193,16 @@ def _others(table: pd.DataFrame, used: list[str]) -> pd.DataFrame:
     return others[[name for name, values in others.items() if not is_nested(values)]]
 
 
-def _truth(table: pd.DataFrame, roles: Roles, labels: Labels, reading: Reading) -> tuple[Truth, np.ndarray | None]:
+def _truth(
+    table: pd.DataFrame, roles: Roles, labels: Labels, reading: Reading, rules: Rules = TODAY
+) -> tuple[Truth, np.ndarray | None]:
     own = find_columns(table, roles.needed)
     columns = {name: Column(own[name], "number") for name in (*roles.amounts, roles.weight) if name}
     if roles.time:
         times = table[own[roles.time]]
-        kind = roles.types.get(roles.time) or infer_kind(
-            times.astype(object) if times.dtype == "category" else times, ()
-        )
-        columns[roles.time] = Column(own[roles.time], "number" if kind == "number" else "date")
+        times = times.astype(object) if times.dtype == "category" else times
+        kind = rules.guess(times, roles.types.get(roles.time), ()).kind
+        columns[roles.time] = rules.guess(times, "number" if kind == "number" else "date", ())
     typed, _ = retype(table, list(columns.values()), reading)
     values = {name: typed[column.name].to_numpy() for name, column in columns.items()}
     for name, cells in values.items():

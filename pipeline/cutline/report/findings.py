@@ -1,19 +1,22 @@
 """What the checks on a table found, in words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from cutline.data.columns import infer_kind
+from cutline.data.columns import MAX_LEVELS
 from cutline.data.dataset import Dataset
 from cutline.data.hashing import BLANK, hash_untyped
+from cutline.data.kinds import infer_kind
 from cutline.data.labels import same_label
 from cutline.data.leaks import Leak
 from cutline.data.options import Roles
 from cutline.errors import listing
 from cutline.report.words import percent
 from cutline.runtime.cells import key
+from cutline.runtime.columns import Column
 from cutline.runtime.model import Labels
+from cutline.runtime.profile import OPEN_ENDED, Profile
 
 EARLIER_SPLIT = (
     "This run keeps the split that an earlier Cutline made, which can part copies and the rows of an entity. "
@@ -69,6 +72,15 @@ def assumptions(rows: Dataset, roles: Roles) -> list[str]:
     return [
         f"The table has dates in {listing(dates, 5)}, but was not split by time. The figures assume that later rows "
         "will be like these, and may not hold if they are not. If rows arrive over time, name that date as split.time."
+    ]
+
+
+def many_values(columns: Sequence[Column], profile: Sequence[Profile]) -> list[str]:
+    return [
+        f"Column {column.name!r} has more values than the {MAX_LEVELS} that a model keeps, so the "
+        f"{each.strange.rows:.0%} of rows with a rarer one are not told apart by it."
+        for column, each in zip(columns, profile)
+        if len(column.levels) == MAX_LEVELS and each.strange.rows >= OPEN_ENDED
     ]
 
 

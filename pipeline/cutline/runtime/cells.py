@@ -21,7 +21,7 @@ SYMBOLS = str.maketrans("\u2212\u2019", "-'", "$€£¥₹%")
 
 
 class UnreadableValue(ValueError):
-    """A cell is not of its column's type."""
+    """A cell is not of its column's type, or can be read in two ways."""
 
 
 def key(value: Any) -> str:
@@ -63,6 +63,7 @@ def cast_text(values: pd.Series, to: pa.DataType) -> np.ndarray | None:
 
 
 def as_number(level: str) -> str:
+    """`007` and `7.00` as `7`, and any other text as it is."""
     with suppress(ValueError):
         return key(float(level))
     return level

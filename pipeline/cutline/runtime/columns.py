@@ -1,7 +1,9 @@
 """How one column of a model is read."""
 
+import re
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -9,63 +11,153 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from .cells import BLANKS, BOOLEANS, MISSING, UnreadableValue, as_number, cast_text, each_value, key, parse_number
+from .cells import BLANKS, BOOLEANS, MISSING, UnreadableValue, cast_text, each_value, key, parse_number
+from .levels import digest, is_two_sided, loosely
+from .spans import parse_span
 from .times import parse_date
 
 Kind = Literal["number", "boolean", "date", "category"]
+# What else a column of numbers takes. `flag`: yes and no. `seconds`: durations and times of day.
+# `points`: `12%` is 12, because the training values were too large to be fractions.
+Form = Literal["plain", "flag", "seconds", "points"]
+UNKNOWN = -1.0
+ZERO_FRACTION = re.compile(r"(?<=\d)[.,]0+$")
 
 
 @dataclass(frozen=True)
 class Column:
-    """How one input column is read. A missing category is the level `""`."""
+    """How one input column is read."""
 
     name: str
     kind: Kind
     style: str | None = None  # the decimal mark or the order of day and month, if the text needs one
-    levels: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
+    form: Form = "plain"
+    grouped: bool = False  # training wrote a thousand as 1.000
+    first_year: int | None = 1969  # of the hundred that two-digit years fall in
+    levels: tuple[str, ...] = ()  # a digest of each category; that of a blank is ""
+    aliases: tuple[str, ...] = ()  # the same for its loose spelling
+    two_sided: bool = False
+    label: str | int | None = None  # what the training frame called it, if not `name`
+
+    def knowing(self, levels: Sequence[str]) -> "Column":
+        """The column with these categories."""
+        two_sided = is_two_sided(levels)
+        exact = tuple(digest(self.name, level) for level in levels)
+        loose = tuple(digest(self.name, loosely(level, two_sided)) for level in levels)
+        return replace(self, levels=exact, aliases=loose, two_sided=two_sided)
 
     def read(self, values: pd.Series) -> np.ndarray:
         """Floats, UTC moments or category keys."""
         if self.kind == "category":
             return each_value(values, self.level, object)
-        dates = self.kind == "date"
-        values = values.dt.total_seconds() if values.dtype.kind == "m" else values
-        values = values.dt.start_time if isinstance(values.dtype, pd.PeriodDtype) else values
-        if not self.missing and values.dtype.kind in {"date": "M", "number": "fiub", "boolean": "b"}[self.kind]:
-            if dates:
-                return pa.array(values).cast(pa.timestamp("us"), safe=False).to_numpy(zero_copy_only=False)
-            return values.to_numpy(float, na_value=np.nan)
-        if not self.missing and self.kind != "boolean" and self.style != ",":
-            for to in (pa.timestamp("us"), pa.timestamp("us", "UTC")) if dates else (pa.float64(),):
-                if (clean := cast_text(values, to)) is not None:
-                    return clean
-        return each_value(values, lambda value: self._parse(value, values), "datetime64[us]" if dates else float)
+        if self.kind == "boolean":
+            codes = self.codes(values)
+            return np.where(codes == UNKNOWN, np.nan, codes)
+        if self.kind == "date":
+            return self._moments(values)
+        numbers = self._numbers(values)
+        if not self._missing_numbers:
+            return numbers
+        with np.errstate(over="ignore"):
+            return np.where(np.isin(numbers.astype(np.float32), self._missing_numbers), np.nan, numbers)
 
     def level(self, value: Any) -> str:
         text = key(value)
-        return "" if text in BLANKS or text in self.missing else text
+        return "" if text in BLANKS or self._stands_for_missing(text) else text
 
-    def code(self, value: Any) -> float:
-        """The position of a category among the levels, or NaN for one that is rare or new."""
+    def codes(self, values: pd.Series) -> np.ndarray:
+        """The position of each category among the levels, or 0 and 1. A blank that is no level is NaN."""
+        if self.kind == "boolean" and values.dtype.kind == "b" and not self.missing:
+            return values.to_numpy(float, na_value=np.nan)
+        return each_value(values, self._code if self.kind == "category" else self._truth, float)
+
+    def can_read(self, value: Any) -> bool:
+        try:
+            self._parse(value)
+        except (ValueError, KeyError, TypeError, OverflowError):
+            return False
+        return True
+
+    def _code(self, value: Any) -> float:
         level = self.level(value)
-        if level not in self._codes:
-            level = "" if level in MISSING else as_number(level)
-        return self._codes.get(level, np.nan)
+        code = self._exact.get(digest(self.name, level))
+        if code is None and not (len(level) > 15 and level.isdigit()):  # as floats, two long codes would be one
+            level = loosely(level, self.two_sided)
+            code = self._loose.get(digest(self.name, level))
+        if code is None:
+            return UNKNOWN if level else np.nan
+        return code
+
+    def _truth(self, value: Any) -> float:
+        return BOOLEANS.get(level, UNKNOWN) if (level := loosely(self.level(value), True)) else np.nan
 
     @cached_property
-    def _codes(self) -> dict[str, int]:
-        # CSV parsers turn `007` into 7 and `NA` into missing before the model sees them.
-        exact = {level: code for code, level in enumerate(self.levels)}
-        return {"" if level in MISSING else as_number(level): exact[level] for level in reversed(exact)} | exact
+    def _exact(self) -> dict[str, int]:
+        return {level: code for code, level in enumerate(self.levels)}
 
-    def _parse(self, value: Any, values: pd.Series) -> Any:
+    @cached_property
+    def _loose(self) -> dict[str, int]:
+        """Of two levels with one loose spelling, the more common has it."""
+        return {alias: code for code, alias in reversed(list(enumerate(self.aliases)))} | self._exact
+
+    def _numbers(self, values: pd.Series) -> np.ndarray:
+        values = values.dt.total_seconds() if values.dtype.kind == "m" else values
+        if values.dtype.kind in "fiub":
+            return values.to_numpy(float, na_value=np.nan)
+        clean = None if self.style == "," else cast_text(values, pa.float64())
+        return self._each(values, float) if clean is None else clean
+
+    def _moments(self, values: pd.Series) -> np.ndarray:
+        values = values.dt.start_time if isinstance(values.dtype, pd.PeriodDtype) else values
+        if values.dtype.kind == "M":
+            moments = pa.array(values).cast(pa.timestamp("us"), safe=False).to_numpy(zero_copy_only=False)
+        elif (moments := _iso_moments(values)) is None:
+            moments = self._each(values, "datetime64[us]")
+        if not self._missing_moments:
+            return moments
+        return np.where(np.isin(moments, self._missing_moments), np.datetime64("NaT", "us"), moments)
+
+    def _each(self, values: pd.Series, dtype: Any) -> np.ndarray:
+        def parse(value: Any) -> Any:
+            with suppress(ValueError, KeyError, TypeError, OverflowError):
+                return self._parse(value)
+            row = next(row for row, cell in values.items() if key(cell) == key(value))
+            wanted = "duration or time of day" if self.form == "seconds" else self.kind
+            raise UnreadableValue(f"Column {self.name!r}, row {row}: expected a {wanted}, found {str(value)[:60]!r}.")
+
+        return each_value(values, parse, dtype)
+
+    def _parse(self, value: Any) -> Any:
         text = key(value)
-        if text in MISSING or text in self.missing:
+        if text in MISSING or self._stands_for_missing(text):
             return None
-        with suppress(ValueError, KeyError, TypeError, OverflowError):
-            if self.kind == "boolean":
-                return BOOLEANS[text]
-            return (parse_date if self.kind == "date" else parse_number)(value, self.style)
-        row = next(row for row, cell in values.items() if key(cell) == text)
-        raise UnreadableValue(f"Column {self.name!r}, row {row}: expected a {self.kind}, found {str(value)[:60]!r}.")
+        if self.kind == "date":
+            return parse_date(value, self.style, self.first_year)
+        if self.kind == "boolean" or (self.form == "flag" and text in BOOLEANS):
+            return BOOLEANS[loosely(text, True)]
+        if self.form == "seconds":
+            with suppress(ValueError):
+                return parse_span(value)
+        return parse_number(value.replace("%", "") if self.form == "points" and "%" in text else value, self.style)
+
+    def _stands_for_missing(self, text: str) -> bool:
+        if self.kind == "number" or not self.missing:
+            return text in self.missing
+        return ZERO_FRACTION.sub("", text) in (ZERO_FRACTION.sub("", each) for each in self.missing)
+
+    @cached_property
+    def _missing_numbers(self) -> list[np.float32]:
+        """So that -999 is missing however it is written."""
+        plain = Column(self.name, "number")
+        return [np.float32(plain._parse(each)) for each in self.missing if each not in MISSING and plain.can_read(each)]
+
+    @cached_property
+    def _missing_moments(self) -> list[np.datetime64]:
+        plain = replace(self, missing=())
+        return [plain._parse(each) for each in self.missing if each not in MISSING and plain.can_read(each)]
+
+
+def _iso_moments(values: pd.Series) -> np.ndarray | None:
+    naive = cast_text(values, pa.timestamp("us"))
+    return cast_text(values, pa.timestamp("us", "UTC")) if naive is None else naive

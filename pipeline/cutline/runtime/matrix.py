@@ -1,14 +1,20 @@
 """From columns to the matrices that learners get."""
 
+from collections.abc import Sequence
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .cells import UnreadableValue, each_value
-from .columns import Column
+from .columns import UNKNOWN, Column
 
 PAIRINGS = (np.divide, np.subtract, np.multiply)
+
+
+class Encoded(NamedTuple):
+    matrix: np.ndarray  # float32 numbers, category codes, parts of dates and the days between dates
+    cells: list[np.ndarray]  # each column's own number, day or code: NaN if blank, and UNKNOWN for a new category
 
 
 def date_parts(moments: np.ndarray) -> list[np.ndarray]:
@@ -26,23 +32,28 @@ def layout(columns: tuple[Column, ...]) -> list[Column]:
     return own + [later for _, later in combinations(dates[:5], 2)]
 
 
-def encode(rows: pd.DataFrame, columns: tuple[Column, ...]) -> np.ndarray:
-    """A float32 matrix of numbers, category codes, parts of dates and the days between dates."""
-    if absent := [column.name for column in columns if column.name not in rows.columns]:
-        raise UnreadableValue(f"The rows lack the columns {absent}.")
-    parts, days = [], []
+def encode(rows: pd.DataFrame, columns: Sequence[Column]) -> np.ndarray:
+    return read_rows(rows, columns).matrix
+
+
+def read_rows(rows: pd.DataFrame, columns: Sequence[Column]) -> Encoded:
+    parts, days, cells = [], [], []
     for column in columns:
-        if column.kind == "category":
-            parts.append(each_value(rows[column.name], column.code, np.float32))
+        if column.kind in ("category", "boolean"):
+            codes = column.codes(rows[column.name])
+            parts.append(np.where(codes == UNKNOWN, np.nan, codes))
+            cells.append(np.where(codes == column.levels.index(""), np.nan, codes) if "" in column.levels else codes)
         elif column.kind == "date":
             parts += date_parts(column.read(rows[column.name]))
             days.append(parts[-5])
+            cells.append(parts[-5])
         else:
             parts.append(column.read(rows[column.name]))
+            cells.append(parts[-1])
     parts += [later - earlier for earlier, later in combinations(days[:5], 2)]
     with np.errstate(over="ignore"):
         matrix = np.array(parts, np.float32)
-    return np.ascontiguousarray(matrix.clip(-1e30, 1e30, out=matrix).T)
+    return Encoded(np.ascontiguousarray(matrix.clip(-1e30, 1e30, out=matrix).T), cells)
 
 
 def expand(matrix: np.ndarray, basis: dict[str, np.ndarray]) -> np.ndarray:

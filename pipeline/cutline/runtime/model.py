@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .cells import UnreadableValue
 from .columns import Column
 from .learners import Learner
-from .matrix import encode
+from .matrix import Encoded, read_rows
 from .odds import Calibration, calibrate, logit
+from .profile import Profile, notes
+from .styles import styled
 
 FORMAT = 2
 
@@ -40,20 +43,40 @@ class Model:
     calibration: Calibration
     threshold: float
     labels: Labels
+    profile: tuple[Profile, ...] = ()  # of each column
 
     def margin(self, matrix: np.ndarray) -> np.ndarray:
         """Log odds of the members' mean probability, before the last calibration."""
         shares = [each.share * calibrate(each.learner.margin(matrix), each.calibration) for each in self.members]
         return logit(sum(shares[1:], shares[0]))
 
+    def read(self, rows: pd.DataFrame) -> Encoded:
+        labels = {each.label: each.name for each in self.columns if each.label is not None and each.name not in rows}
+        rows = rows.rename(columns=labels) if labels else rows
+        if absent := [column.name for column in self.columns if column.name not in rows.columns]:
+            raise UnreadableValue(f"The rows lack the columns {absent}.")
+        return read_rows(rows, styled(rows, self.columns))
+
     def probability(self, rows: pd.DataFrame) -> np.ndarray:
-        return calibrate(self.margin(encode(rows, self.columns)), self.calibration)
+        return calibrate(self.margin(self.read(rows).matrix), self.calibration)
 
     def predict(self, rows: pd.DataFrame, threshold: float | None = None) -> pd.DataFrame:
-        probability = self.probability(rows)
-        flagged = probability >= (self.threshold if threshold is None else threshold)
-        prediction = self._labels.take(flagged.astype(np.intp))
-        return pd.DataFrame({"probability": probability, "prediction": prediction}, index=rows.index)
+        return self.decide(self.read(rows), rows.index, threshold)
+
+    def decide(self, rows: Encoded, index: pd.Index, threshold: float | None = None) -> pd.DataFrame:
+        if threshold is None:
+            threshold = self.threshold
+        elif threshold != self.threshold and not 0 <= threshold <= 1:
+            raise UnreadableValue(f"The threshold is {threshold:g}, but must be a probability from 0 to 1.")
+        probability = calibrate(self.margin(rows.matrix), self.calibration)
+        decided = {"probability": probability, "prediction": self._labels.take((probability >= threshold).astype(int))}
+        if self.profile:
+            decided["note"] = notes(rows.cells, self.columns, self.profile)
+        return pd.DataFrame(decided, index=index)
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return ("probability", "prediction", "note") if self.profile else ("probability", "prediction")
 
     @cached_property
     def _labels(self) -> pd.Index:
@@ -71,18 +94,25 @@ class Model:
             "calibration": self.calibration,
             "threshold": self.threshold,
             "labels": asdict(self.labels),
+            "profile": [asdict(each) for each in self.profile],
         }
         (folder / "model.json").write_text(json.dumps(saved, indent=1))
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
-        saved = json.loads((folder / "model.json").read_text())
+        return cls.from_saved(json.loads((folder / "model.json").read_text()), folder)
+
+    @classmethod
+    def from_saved(cls, saved: dict[str, Any], folder: Path) -> "Model":
         columns = tuple(
-            Column(each["name"], each["kind"], each["style"], tuple(each["levels"]), tuple(each["missing"]))
+            Column(**each | {name: tuple(each[name]) for name in ("missing", "levels", "aliases")})
             for each in saved["columns"]
         )
+        profile = tuple(map(Profile.from_saved, saved["profile"]))
         members = tuple(
             Member(Learner.load(folder / f"member_{place}", each), tuple(each["calibration"]), each["share"])
             for place, each in enumerate(saved["members"])
         )
-        return cls(columns, members, tuple(saved["calibration"]), saved["threshold"], Labels(**saved["labels"]))
+        return cls(
+            columns, members, tuple(saved["calibration"]), saved["threshold"], Labels(**saved["labels"]), profile
+        )

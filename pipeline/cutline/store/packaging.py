@@ -16,9 +16,9 @@ from mlflow.types.schema import AnyType
 
 from cutline import runtime
 from cutline.errors import InputError
-from cutline.runtime.cells import as_number
 from cutline.runtime.columns import Column
 from cutline.runtime.model import FORMAT, Model
+from cutline.store.migration import upgrade_model
 from cutline.store.runs import check_format
 
 FOLDER = "cutline"
@@ -86,23 +86,31 @@ def load(path: Path, what: str) -> tuple[Model, dict[str, Any]]:
     parts = path / "artifacts" / FOLDER
     if not (parts / "training.json").is_file():
         raise InputError(f"{what} was not trained by Cutline, or its files are gone.")
-    check_format(json.loads((parts / "model.json").read_text())["format"], what)
-    return Model.load(parts), json.loads((parts / "training.json").read_text())
+    saved = json.loads((parts / "model.json").read_text())
+    check_format(saved["format"], what)
+    model = Model.from_saved(upgrade_model(saved) if saved["format"] == 1 else saved, parts)
+    return model, json.loads((parts / "training.json").read_text())
 
 
 def _signature(model: Model) -> ModelSignature:
-    """MLflow's own types would change or refuse ordinary values, so the model reads each column itself."""
-
-    def declared(column: Column) -> Any:
-        # Only `string` keeps a CSV request's `007` apart from its `7`.
-        return "string" if len(set(map(as_number, column.levels))) < len(column.levels) else AnyType()
-
     label = {bool: "boolean", int: "long", float: "double", str: "string"}[type(model.labels.positive)]
+    types: dict[str, Any] = {"probability": "double", "prediction": label, "note": "string"}
     return ModelSignature(
-        Schema([ColSpec(declared(column), column.name) for column in model.columns]),
-        Schema([ColSpec("double", "probability"), ColSpec(label, "prediction")]),
+        Schema([spec for column in model.columns for spec in _declared(column)]),
+        Schema([ColSpec(types[name], name) for name in model.outputs]),
         ParamSchema([ParamSpec("threshold", "double", model.threshold)]),
     )
+
+
+def _declared(column: Column) -> list[ColSpec]:
+    """MLflow's own types would change or refuse ordinary values, so the model reads each column itself."""
+    names: list[Any] = [column.name] if column.label is None else [column.name, column.label]
+    specs = [ColSpec(AnyType(), name, required=len(names) == 1) for name in names]
+    # Only `string` stops MLflow from turning a CSV request's `007` or `8.125` into a number, but it would refuse
+    # every other dtype. Of two entries with one name, MLflow parses CSV by the first and checks types by the last.
+    if column.grouped or len(set(column.aliases)) < len(column.aliases):
+        specs.insert(0, ColSpec("string", column.name, required=len(names) == 1))
+    return specs
 
 
 def _requirements(model: Model) -> list[str]:

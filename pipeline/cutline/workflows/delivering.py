@@ -8,6 +8,7 @@ from itertools import groupby
 import pandas as pd
 
 from cutline.config import Settings
+from cutline.data.profiling import with_reliance
 from cutline.decision.counts import Scores
 from cutline.decision.objectives import Floor
 from cutline.errors import CutlineError, Refused, listing
@@ -70,7 +71,9 @@ def deliver(
         evidence = scoring.result()
         with _explaining_refusal(run, settings, pages):
             verdict, moved = settle(settings, model.threshold, evidence, found)
-        model, strongest = replace(model, threshold=verdict.threshold), importance.result()
+        strongest = importance.result()
+    profile = with_reliance(prepared.profile, model.columns, strongest)
+    model = replace(model, threshold=verdict.threshold, profile=profile)
 
     searched = sum(not trial.shares for trial in trials)
     notes = prepared.notes + moved

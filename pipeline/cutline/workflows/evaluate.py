@@ -40,23 +40,26 @@ class Evaluated(VersionResult):
     metrics: dict[str, float]
 
 
-def evaluate(model: str, data: Source, *, config: str | Path | None = None, **settings: Any) -> Evaluated:
+def evaluate(
+    model: str, data: Source, *, force: bool = False, config: str | Path | None = None, **settings: Any
+) -> Evaluated:
     """Score a version on labelled rows and log a run.
 
     A floor or budget that is clearly broken raises `Refused`, as does one whose model decides nothing.
+    `force` scores a table whose columns look broken.
     """
     chosen = settings_for("evaluate", config, settings, (*LABELLED, "experiment"))
     with open_store() as store:
         version = find_version(store, model)
         resolved, loaded, before = version_settings(version, chosen), version.model, version.training["figures"]
-        (rows,), seen = fresh_rows(data, [version], resolved)
+        (rows,), seen, broken, _ = fresh_rows(data, [version], resolved, force)
         scores = Scores(loaded.probability(rows.features), rows.truth)
         verdict = judge(resolved.objective, loaded.threshold, scores, version.evidence.validation, resolved.weight)
         promise = check_promise(verdict, before, bool(version.training["settings"]["weight"]), rows.lacks_many_labels)
         retuned, gain = _retuning(scores, verdict)
         drifts = [_drift(name, before, verdict) for name in ("base_rate", "flag_rate")]
         findings, notes = [promise.said, *drifts, gain], [*rows.notes, *words.left_out_as_seen(seen)]
-        warnings = version.warnings + missing_labels(rows) + words.doubts(verdict)
+        warnings = version.warnings + broken + missing_labels(rows) + words.doubts(verdict)
         retunable = not (promise.holds or promise.unchecked) and verdict.separates
         source = str(data) if isinstance(data, str | Path) else "..."
 

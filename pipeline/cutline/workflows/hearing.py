@@ -37,9 +37,11 @@ class Bench:
     weight: str | None
     notes: list[str] = field(default_factory=list)
     missing_labels: list[str] = field(default_factory=list)
+    broken_columns: list[str] = field(default_factory=list)
+    forced: bool = False
 
 
-def hear(challenger: Version, champion: Version | None, chosen: Tree, data: Source | None) -> Hearing:
+def hear(challenger: Version, champion: Version | None, chosen: Tree, data: Source | None, force: bool) -> Hearing:
     """`chosen` is what the user set. An objective there judges the comparison."""
     settings, own = version_settings(challenger, chosen), version_settings(challenger, {})
     reasons, objections = _vouching(challenger, settings)
@@ -49,7 +51,7 @@ def hear(challenger: Version, champion: Version | None, chosen: Tree, data: Sour
             objections.append(objection)
             champion = None
     versions = [challenger, champion] if champion else [challenger]
-    bench = _stored_bench(versions, settings) if data is None else _fresh_bench(versions, settings, data)
+    bench = _stored_bench(versions, settings) if data is None else _fresh_bench(versions, settings, data, force)
 
     scores, threshold = bench.scores[0], challenger.model.threshold
     verdict = judge(own.objective, threshold, scores, challenger.evidence.validation, bench.weight)
@@ -68,7 +70,9 @@ def hear(challenger: Version, champion: Version | None, chosen: Tree, data: Sour
         contest = _contest(challenger, champion, bench, settings)
         reasons, evidence = reasons + contest.reasons, contest.evidence | evidence
         objections = objections or contest.objections
-    return Hearing(reasons, objections, evidence, bench.missing_labels + words.doubts(verdict))
+    if bench.forced:
+        objections.append("The rows that judged it have broken columns.")
+    return Hearing(reasons, objections, evidence, bench.broken_columns + bench.missing_labels + words.doubts(verdict))
 
 
 def _vouching(version: Version, settings: Settings) -> tuple[list[str], list[str]]:
@@ -125,12 +129,14 @@ def _stored_bench(versions: list[Version], settings: Settings) -> Bench:
     return Bench(scores, int(seen.sum()), "stored test rows", new.training["settings"]["weight"])
 
 
-def _fresh_bench(versions: list[Version], settings: Settings, data: Source) -> Bench:
-    parts, left_out = fresh_rows(data, versions, settings)
+def _fresh_bench(versions: list[Version], settings: Settings, data: Source, force: bool) -> Bench:
+    parts, left_out, broken, forced = fresh_rows(data, versions, settings, force)
     rows = parts[0]
     scores = [Scores(each.model.probability(part.features), rows.truth) for each, part in zip(versions, parts)]
     weight = None if rows.truth.weight is None else settings.weight
-    return Bench(scores, left_out, "labelled rows", weight, list(rows.notes), findings.missing_labels(rows))
+    return Bench(
+        scores, left_out, "labelled rows", weight, list(rows.notes), findings.missing_labels(rows), broken, forced
+    )
 
 
 def _contest(challenger: Version, champion: Version, bench: Bench, settings: Settings) -> Hearing:

@@ -1,5 +1,6 @@
 """Scoring a table of any length."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,15 +8,18 @@ from typing import Any
 
 import pandas as pd
 
+from cutline.data.breakage import Inspection
 from cutline.data.dataset import select
 from cutline.data.header import find_columns
+from cutline.data.kinds import sample_of
 from cutline.data.options import Reading
 from cutline.data.reading import Source, read_chunks
-from cutline.data.styles import Proofs, retype
+from cutline.data.retyping import file_styles, retype
 from cutline.data.writing import check_destination, write_table
 from cutline.errors import InputError
 from cutline.report import words
-from cutline.runtime.cells import key
+from cutline.runtime.cells import MISSING, key
+from cutline.runtime.columns import Column
 from cutline.runtime.model import Model
 from cutline.store.versions import find_version
 from cutline.workflows.caller import caller, progress
@@ -23,42 +27,58 @@ from cutline.workflows.launching import open_store
 from cutline.workflows.result import VersionResult
 from cutline.workflows.revisiting import settings_for, version_settings
 
-ADDED = ("probability", "prediction")
+PLAIN_NUMBER = r"\s*(?:[+-]?(?:0|[1-9][\d.,' ]*)?(?:[.,]\d+)?(?:[eE][+-]?\d+)?)\s*"
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Predicted(VersionResult):
-    """`table` holds the scored rows when they were not written to `out`."""
+    """`table` holds the scored rows when they were not written to `out`. `noted` counts the rows with a note."""
 
     rows: int
     flagged: int
+    noted: int
     out: str | None
     table: pd.DataFrame | None
 
 
 def predict(
-    model: str, data: Source, out: str | Path | None = None, *, config: str | Path | None = None, **settings: Any
+    model: str,
+    data: Source,
+    out: str | Path | None = None,
+    *,
+    force: bool = False,
+    config: str | Path | None = None,
+    **settings: Any,
 ) -> Predicted:
-    """Add `probability` and `prediction` to the rows of `data`, and write them to `out` (CSV or Parquet)."""
+    """Add `probability`, `prediction` and `note` to the rows of `data`, and write them to `out` (CSV or Parquet).
+
+    A table is refused if a column that the model relies on looks broken, unless `force` is set.
+    """
     chosen, path = settings_for("predict", config, settings, ("read",)), _destination(out, data) if out else None
     if path and isinstance(data, pd.DataFrame) and any(data.index.names):
         data = data.reset_index([name for name in data.index.names if name and name not in data.columns])
     with open_store() as store:
         version = find_version(store, model)
-        loaded, reading, rows, flagged = version.model, version_settings(version, chosen).read, 0, 0
+        loaded, reading = version.model, version_settings(version, chosen).read
+        inspection, counts, warnings = (
+            Inspection(loaded.columns, loaded.profile),
+            Counter[str](),
+            list(version.warnings),
+        )
         moved: dict[str, str] = {}
 
         def counted() -> Iterator[pd.DataFrame]:
-            nonlocal rows, flagged
+            typed = not path or path.suffix.lower() == ".parquet"
             with progress("Scoring", "row", None) as bar:
-                for chunk, scored in _scored(
-                    loaded, data, reading, typed=not path or path.suffix.lower() == ".parquet"
-                ):
-                    rows, flagged = rows + len(chunk), flagged + int((scored["probability"] >= loaded.threshold).sum())
-                    moved.update(_make_room(chunk.columns))
+                for chunk, scored in _scored(loaded, inspection, data, reading, typed):
+                    counts["rows"] += len(chunk)
+                    counts["flagged"] += int((scored["probability"] >= loaded.threshold).sum())
+                    counts["noted"] += int((scored["note"] != "").sum()) if loaded.profile else 0
+                    moved.update(_make_room(chunk.columns, loaded.outputs))
                     bar.total = chunk.attrs.get("rows")
                     bar.update(len(chunk))
                     yield pd.concat([chunk.rename(columns=moved), scored], axis=1)
+            warnings.extend(inspection.breakage().warnings(chunk.attrs["source"], version.ref, force))
 
         table = None
         if path:
@@ -66,18 +86,21 @@ def predict(
         else:
             table = pd.concat(counted(), ignore_index=True)
             table.index = data.index if isinstance(data, pd.DataFrame) else table.index
+    rows, flagged, noted = counts["rows"], counts["flagged"], counts["noted"]
     said = f"models:/{version.ref} flagged {flagged:,} of {rows:,} rows (threshold {words.number(loaded.threshold)})."
     notes = [f"The input's own column {old!r} is kept as {new!r}." for old, new in moved.items()]
+    notes += [f"Rows with a cell unlike any in training, which the column note names: {noted:,}."] if noted else []
     return Predicted(
         model=version.name,
         version=version.number,
         threshold=loaded.threshold,
         rows=rows,
         flagged=flagged,
+        noted=noted,
         out=str(path) if path else None,
         table=table,
         summary=[said, *notes, *([f"Wrote {path}."] if path else [])],
-        warnings=version.warnings,
+        warnings=warnings,
     )
 
 
@@ -95,25 +118,39 @@ def _destination(out: str | Path, data: Source) -> Path:
     return path
 
 
-def _scored(model: Model, data: Source, reading: Reading, typed: bool) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+def _scored(
+    model: Model, inspection: Inspection, data: Source, reading: Reading, typed: bool
+) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     """Each chunk with its scores. Text from a CSV file is passed on as written, unless it is to be a number."""
-    names, as_written = [column.name for column in model.columns], None
-    proofs = Proofs(select(later, names) for later in read_chunks(data, names, reading))
+    plain: dict[str, bool] = {}  # the first chunk decides, since a column has one type in the output
+    names = [column.name for column in model.columns]
+    styles = file_styles(reading, (select(later, names) for later in read_chunks(data, names, reading)))
     for chunk in read_chunks(data, names, reading):
-        features, columns = retype(select(chunk, names), model.columns, reading, proofs)
+        written = select(chunk, names)
+        features, columns = retype(written, model.columns, reading, styles)
         if "separator" in chunk.attrs:
-            own, numbers = find_columns(chunk, names), [each for each in columns if each.kind == "number"]
-            if as_written is None:  # a float would change a long code, or one that stands for a missing value
-                as_written = {each.name for each in numbers if each.missing or features[each.name].abs().max() > 2**53}
             # In CSV output, which has commas between its cells, a decimal comma would no longer be read as a number.
-            numbers = [each for each in numbers if (typed or each.style == ",") and each.name not in as_written]
-            chunk = chunk.assign(**{own[each.name]: features[each.name] for each in numbers})
-        yield chunk, model.predict(features)
+            numbers = [each for each in columns if each.kind == "number" and (typed or each.style == ",")]
+            for each in (each for each in numbers if each.name not in plain):
+                plain[each.name] = _is_plain(each, sample_of(written[each.name]), features[each.name])
+            own = find_columns(chunk, names)
+            chunk = chunk.assign(**{own[each.name]: features[each.name] for each in numbers if plain[each.name]})
+        rows = model.read(features)
+        inspection.add(features, rows.cells)
+        yield chunk, model.decide(rows, chunk.index)
 
 
-def _make_room(names: pd.Index) -> dict[str, str]:
+def _is_plain(column: Column, written: pd.Series, typed: pd.Series) -> bool:
+    """Whether floats would say all that the text does. They would not for `12%`, `007`, a long code or -999."""
+    if column.missing or typed.abs().max() > 2**53:
+        return False
+    others = written[~written.str.fullmatch(PLAIN_NUMBER, na=True)]
+    return all(key(cell) in MISSING for cell in others.unique())
+
+
+def _make_room(names: pd.Index, added: tuple[str, ...]) -> dict[str, str]:
     moved = {}
-    for name in (name for name in names if key(name) in ADDED):
+    for name in (name for name in names if key(name) in added):
         moved[name] = f"input_{name}"
         while moved[name] in names:
             moved[name] = f"input_{moved[name]}"

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cutline.config import Settings
+from cutline.data.breakage import find_breakage
 from cutline.data.checks import require_enough, require_trade_off
-from cutline.data.columns import with_levels
-from cutline.data.dataset import Dataset, find_useless, learn_dataset, read_dataset, require_features
+from cutline.data.columns import with_labels, with_levels
+from cutline.data.dataset import TODAY, Dataset, find_useless, learn_dataset, read_dataset, require_features
 from cutline.data.grouping import group_rows, with_kept_entities
 from cutline.data.leaks import Leak, find_leaks
+from cutline.data.profiling import learn_profile
 from cutline.data.reading import Source, read_table
 from cutline.data.seen import Seen
 from cutline.data.splits import hold_out, make_folds
@@ -18,8 +20,10 @@ from cutline.modeling.problem import Problem
 from cutline.modeling.vetting import vet
 from cutline.report import findings
 from cutline.runtime.columns import Column
-from cutline.runtime.matrix import encode, layout
+from cutline.runtime.matrix import encode, layout, read_rows
 from cutline.runtime.model import Labels
+from cutline.runtime.profile import Profile
+from cutline.store.migration import RULES_OF_FORMAT_1
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Prepared:
     problem: Problem
     test: Dataset
     columns: tuple[Column, ...]
+    profile: tuple[Profile, ...]
     labels: Labels
     seen: Seen
     repeats: np.ndarray  # the rows of a separate test file that are copies, and do not count
@@ -51,9 +56,10 @@ def prepare(
     for name, family in settings.searched.items():
         vet(name, family, weighted=settings.weight is not None)
     table = read_table(data, roles.needed, settings.read)
-    read = learn_dataset(table, roles, settings.positive, settings.read, earlier)
+    rules = RULES_OF_FORMAT_1 if format_1 else TODAY
+    read = learn_dataset(table, roles, settings.positive, settings.read, earlier, rules)
     if format_1 and settings.positive is None and read.truth.positive.mean() > 0.5:
-        read = learn_dataset(table, roles, str(read.labels.negative), settings.read)
+        read = learn_dataset(table, roles, str(read.labels.negative), settings.read, None, rules)
     del table
     require_enough(read.truth, 2 * split.folds)
     require_trade_off(settings.objective, read.truth)
@@ -70,11 +76,14 @@ def prepare(
             notes.append(f"Later rows of groups that training saw were left out of the test part: {lost:,}.")
 
     problem, columns, leaks = pose(training, settings, keep_leaks=format_1)
+    columns = with_labels(columns, data)
+    profile = learn_profile(read_rows(training.features, columns).cells, columns)
     used = {column.name for column in columns}
     left_out = {column.name for column in whole.columns} - used
     training = training.without(left_out)
     warnings = [findings.leak(each, left_out.issuperset(each.columns)) for each in leaks] + warnings
     warnings += findings.assumptions(training, roles) + findings.missing_labels(whole)
+    warnings += findings.many_values(columns, profile)
     seen = Seen.of(training)
     if test is None:
         tested, repeats = tested.without(left_out), np.zeros(len(tested), bool)
@@ -85,12 +94,15 @@ def prepare(
         digest += f"+{tested.digest()}"
         warnings += findings.overlaps(read, tested, entity)
         warnings += [f"In the test file: {each}" for each in findings.missing_labels(tested)]
+        warnings += [f"In the test file: {each}" for each in find_breakage(tested.features, columns, profile).lines]
         tested, repeats = _screen_test_file(tested, training, seen, settings)
         notes += [f"In the test file: {note}" for note in tested.notes]
 
     stopping = [name for each in leaks if each.extent != "hint" for name in each.columns if name in used]
     size = len(read), int(read.truth.positive.sum())
-    return Prepared(problem, tested, columns, whole.labels, seen, repeats, digest, *size, notes, warnings, stopping)
+    return Prepared(
+        problem, tested, columns, profile, whole.labels, seen, repeats, digest, *size, notes, warnings, stopping
+    )
 
 
 def screen(rows: Dataset, settings: Settings) -> tuple[Dataset, str | None]:

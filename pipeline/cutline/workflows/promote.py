@@ -80,7 +80,7 @@ def _hear(version: Version, history: History, chosen: Tree, data: Source | None,
     if champion and champion.number == version.number:
         return Hearing([])
     try:
-        hearing = hear(version, champion, chosen, data)
+        hearing = hear(version, champion, chosen, data, force)
     except InputError as error:
         if not force or data is not None:
             raise

@@ -51,11 +51,14 @@ class Tuned(NamedTuple):
     findings: list[str]
 
 
-def retune(model: str, data: Source | None = None, *, config: str | Path | None = None, **settings: Any) -> Retuned:
+def retune(
+    model: str, data: Source | None = None, *, force: bool = False, config: str | Path | None = None, **settings: Any
+) -> Retuned:
     """Register a copy of a version that decides at a new threshold, as the `challenger`.
 
     The threshold comes from the stored validation scores or, with `data`, from fresh labelled rows, which also
     recalibrate the probabilities. A floor or budget that is out of reach raises `Refused`.
+    `force` takes rows whose columns look broken.
     """
     of_rows = () if data is None else (*LABELLED, "split.time", "split.test_size", "seed")
     chosen = settings_for(
@@ -65,14 +68,14 @@ def retune(model: str, data: Source | None = None, *, config: str | Path | None 
     with open_store() as store:
         old = find_version(store, model)
         resolved = version_settings(old, chosen | {"split": {"test_size": TEST_SIZE} | chosen.get("split", {})})
-        tuned = _on_stored(old, resolved) if data is None else _on_fresh(old, resolved, data)
-        loaded, cutoff, evidence, notes, missing = tuned
+        tuned = _on_stored(old, resolved) if data is None else _on_fresh(old, resolved, data, force)
+        loaded, cutoff, evidence, notes, doubts = tuned
         found = OutOfReach(run_id=None, reachable=cutoff.reachable or 0, summary=notes, warnings=old.warnings)
         if cutoff.reachable is not None:
             raise Refused(words.out_of_reach(resolved.objective, cutoff.reachable), found)
         verdict, set_again = settle(resolved, cutoff.threshold, evidence, found)
         loaded, notes = replace(loaded, threshold=verdict.threshold), notes + set_again
-        findings, target = old.training["findings"] + missing, resolved.roles.target
+        findings, target = old.training["findings"] + doubts, resolved.roles.target
         warnings = findings + words.doubts(verdict)
         leaks = [name for name in old.training["leaks"] if key(name) not in map(key, resolved.keep)]
         subject = Subject(old.name, target, loaded.labels, loaded.columns, notes, findings, leaks)
@@ -119,8 +122,8 @@ def _on_stored(old: Version, settings: Settings) -> Tuned:
     return Tuned(old.model, cutoff, old.evidence, [note], [])
 
 
-def _on_fresh(old: Version, settings: Settings, data: Source) -> Tuned:
-    (rows,), seen = fresh_rows(data, [old], settings, own_costs=False)
+def _on_fresh(old: Version, settings: Settings, data: Source, force: bool) -> Tuned:
+    (rows,), seen, broken, _ = fresh_rows(data, [old], settings, force, own_costs=False)
     notes = [*rows.notes, *words.left_out_as_seen(seen)]
     require_enough(rows.truth, FEWEST, "new " * bool(seen))
     fit, held = hold_out(rows.truth, rows.time, settings.split.test_size, settings.seed)
@@ -132,4 +135,5 @@ def _on_fresh(old: Version, settings: Settings, data: Source) -> Tuned:
     notes.append(
         f"{len(fit):,} new rows recalibrated the model and chose the threshold, and {len(held):,} others test it."
     )
-    return Tuned(replace(old.model, calibration=tuned.calibration), tuned.cutoff, evidence, notes, missing_labels(rows))
+    model = replace(old.model, calibration=tuned.calibration)
+    return Tuned(model, tuned.cutoff, evidence, notes, broken + missing_labels(rows))

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from cutline.config import Settings, Tree, flatten, given, nest, resolve
+from cutline.data.breakage import find_breakage
 from cutline.data.checks import require_trade_off
 from cutline.data.dataset import Dataset, read_dataset
 from cutline.data.grouping import group_rows
@@ -20,6 +21,13 @@ from cutline.runtime.cells import key
 from cutline.store.versions import Version
 
 LABELLED = ("read", "target", "weight", "split.group", "keep")
+
+
+class Fresh(NamedTuple):
+    parts: list[Dataset]  # the rows as each version reads them
+    seen: int
+    warnings: list[str]  # about broken columns
+    forced: bool
 
 
 def settings_for(verb: str, config: str | Path | None, overrides: Mapping[str, Any], applies: tuple[str, ...]) -> Tree:
@@ -50,10 +58,8 @@ def objective_named(chosen: Tree) -> Tree:
     )
 
 
-def fresh_rows(
-    data: Source, versions: list[Version], settings: Settings, own_costs: bool = True
-) -> tuple[list[Dataset], int]:
-    """The labelled rows that none of the versions was trained or tuned on, as each reads them, and how many were.
+def fresh_rows(data: Source, versions: list[Version], settings: Settings, force: bool, own_costs: bool = True) -> Fresh:
+    """The labelled rows that none of the versions was trained or tuned on. `force` lets broken columns pass.
 
     `settings` are the first version's, with the user's changes. `own_costs` asks for its own cost columns too.
     """
@@ -64,6 +70,11 @@ def fresh_rows(
     roles, notes = _present(roles, trained, table)
     parts = [read_dataset(table, roles, each.model.columns, each.model.labels, settings.read) for each in versions]
     require_trade_off(settings.objective, parts[0].truth)
+    warnings, forced = [], False
+    for version, rows in zip(versions, parts):
+        breakage = find_breakage(rows.features, version.model.columns, version.model.profile)
+        warnings += breakage.warnings(table.attrs["source"], version.ref, force)
+        forced |= breakage.matters
 
     seen = np.any([each.evidence.seen.among(rows) for each, rows in zip(versions, parts)], axis=0)
     grouping = group_rows(parts[0], settings.keep)
@@ -71,7 +82,7 @@ def fresh_rows(
     parts = [rows[grouping.counted & ~seen] for rows in parts]
     if not parts[0].truth.has_both:
         raise InputError(words.nothing_new(int(seen.sum()), len(seen)))
-    return parts, int(seen.sum())
+    return Fresh(parts, int(seen.sum()), warnings, forced)
 
 
 def _present(roles: Roles, trained: Roles, table: pd.DataFrame) -> tuple[Roles, list[str]]:

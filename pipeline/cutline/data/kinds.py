@@ -1,0 +1,117 @@
+"""Telling a column's type from its cells."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cutline.runtime.cells import BOOLEANS, MISSING, cast_text, key
+from cutline.runtime.columns import Kind
+from cutline.runtime.spans import parse_span
+from cutline.runtime.styles import readings
+
+SAMPLE = 2000
+PREFIXED = re.compile(r"[a-z]{1,2}-?\d[\d.]*[a-z]?")
+SUFFIXED = re.compile(r"\d+([a-z]{1,2})")
+
+
+def infer_kind(values: pd.Series, missing: tuple[str, ...]) -> Kind:
+    if isinstance(values.dtype, pd.PeriodDtype) or values.dtype.kind == "M":
+        return "date"
+    if values.dtype.kind != "O":
+        return "boolean" if values.dtype.kind == "b" else "date" if _are_packed_dates(values) else "number"
+    present = values.dropna() if values.hasnans else values
+    sample = sample_of(present)
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return "boolean" if _is_two_valued(present, missing) else "category"
+    if cast_text(sample, pa.float64()) is not None:
+        return _kind_of_digits(present, Counter(), missing)
+    cells = _filled(sample, missing)
+    if cells and all(key(cell) in BOOLEANS for cell in cells) and not all(key(cell).isdigit() for cell in cells):
+        return "boolean" if _is_two_valued(present, missing) else "category"
+    if _mostly(cells, lambda cell: readings(cell, "number")):
+        return _kind_of_digits(present.astype("str").str.strip(), cells, missing)
+    if _mostly(cells, lambda cell: readings(cell, "date")):
+        return "date"
+    return "number" if _are_spans(cells) else "category"
+
+
+def holds_spans(values: pd.Series, missing: tuple[str, ...]) -> bool:
+    """Whether a column of numbers is written as durations or times of day."""
+    if values.dtype.kind != "O":
+        return values.dtype.kind == "m"
+    first = _filled(values.head(SAMPLE).dropna().head(20), missing) or _filled(sample_of(values.dropna()), missing)
+    return 2 * sum(map(_is_span, first)) > len(first)
+
+
+def is_nested(values: pd.Series) -> bool:
+    cells = values.dropna().head(20) if values.dtype.kind == "O" else ()
+    return any(isinstance(cell, list | dict | set | np.ndarray) for cell in cells)
+
+
+def sample_of(values: pd.Series) -> pd.Series:
+    return values.iloc[:: max(1, len(values) // SAMPLE)]
+
+
+def _filled(values: pd.Series, missing: tuple[str, ...]) -> Counter:
+    counts = Counter(values.tolist())
+    return Counter({cell: rows for cell, rows in counts.items() if key(cell) not in (*MISSING, *missing)})
+
+
+def _mostly(cells: Counter, fits: Callable[[Any], Any]) -> bool:
+    """Whether all but a few stray cells fit. Reading the column then names the strays."""
+    strays = {cell: rows for cell, rows in cells.items() if not fits(cell)}
+    stray_rows = sum(strays.values())
+    few = stray_rows <= max(3, 0.05 * cells.total()) and 2 * stray_rows < cells.total()
+    return few or (len(strays) <= 3 and len(cells) > 20)
+
+
+def _is_two_valued(values: pd.Series, missing: tuple[str, ...]) -> bool:
+    words = set(map(key, _filled(values.drop_duplicates(), missing)))
+    codes = {"y", "t"} <= words or {"n", "f"} <= words  # two letters on one side are codes for something else
+    return bool(words) and words <= BOOLEANS.keys() and not codes
+
+
+def _kind_of_digits(texts: pd.Series, sampled: Collection[Any], missing: tuple[str, ...]) -> Kind:
+    """Of a column that is mostly numbers."""
+    cells = pa.array(texts)
+    padded = cells.filter(pc.and_(pc.greater_equal(cells, "00"), pc.less(cells, "0:")))
+    if pc.any(pc.utf8_is_digit(padded)).as_py():
+        return "category"
+    lettered = _filled(cells.filter(pc.greater_equal(cells, "A")).to_pandas(), missing)
+    if sum(rows for cell, rows in lettered.items() if PREFIXED.fullmatch(key(cell))) >= 3:  # as V57 among diagnoses
+        return "category"
+    # One or two endings are more likely a unit, as in 12kg.
+    endings = {found[1] for found in map(SUFFIXED.fullmatch, map(key, sampled)) if found} - {"k", "m", "b"}
+    return "category" if len(endings) >= 3 else "date" if _are_packed_dates(texts) else "number"
+
+
+def _are_packed_dates(values: pd.Series) -> bool:
+    """Whole numbers such as 20240131, with enough days among them to rule out a code."""
+
+    def fit(cells: Collection[Any]) -> bool:
+        return all(re.fullmatch(r"(?:19|20|99)\d{6}", key(cell)) and readings(cell, "date") for cell in cells)
+
+    if not fit(_filled(values.head(5), ())):
+        return False
+    cells = _filled(values.drop_duplicates().head(50_000), ())
+    return len({key(cell)[-2:] for cell in cells}) > 20 and fit(cells)
+
+
+def _are_spans(cells: Counter) -> bool:
+    if all(re.fullmatch(r"p?\d+[a-z]", key(cell)) for cell in cells):  # 5S and 3D are as likely to be names
+        return False
+    return _mostly(cells, _is_span) if len(cells) > 20 else all(map(_is_span, cells))
+
+
+def _is_span(cell: Any) -> bool:
+    try:
+        parse_span(cell)
+    except (ValueError, KeyError, OverflowError):
+        return False
+    return True
