@@ -1,10 +1,12 @@
 """Tables and processes for the tests."""
 
+import gzip
 import json
 import os
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -121,14 +123,16 @@ def training_run(client, model):
 
 
 def stored_bytes(folder):
-    """All that a local store holds, with archives unpacked."""
-    import zipfile
-
+    """All that a local store holds, with archives and Parquet files unpacked."""
     content = []
     for path in (each for each in Path(folder).rglob("*") if each.is_file()):
-        if path.name == "mlflow.db" or "mlruns" in path.parts:
-            content.append(path.read_bytes())
+        if path.name.startswith("mlflow.db") or "mlruns" in path.parts:
+            content.append(raw := path.read_bytes())
             if zipfile.is_zipfile(path):
                 with zipfile.ZipFile(path) as archive:
                     content += map(archive.read, archive.namelist())
+            elif raw.startswith(b"\x1f\x8b"):
+                content.append(gzip.decompress(raw))
+            elif raw.startswith(b"PAR1"):
+                content.append(pd.read_parquet(path).to_csv().encode())
     return b"".join(content)

@@ -2,28 +2,33 @@
 
 from collections import Counter
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from cutline.config import resolve
+from cutline.data.breakage import Inspection
 from cutline.data.dataset import learn_dataset
 from cutline.data.options import Reading, Roles
+from cutline.data.profiling import selector
 from cutline.data.reading import read_table
+from cutline.runtime.matrix import read_rows
 from cutline.workflows.preparing import prepare
 
 # The target, the positive label, rows, positives, and the features that are categories, dates and booleans.
 TABLES = {
-    "Telco-Customer-Churn.csv": ("Churn", "Yes", 7043, 1869, (15, 0, 0)),
-    "bank-full.csv": ("y", "yes", 45211, 5289, (9, 0, 0)),
+    "Telco-Customer-Churn.csv": ("Churn", "Yes", 7043, 1869, (11, 0, 4)),
+    "bank-full.csv": ("y", "yes", 45211, 5289, (6, 0, 3)),
     "default of credit card clients.csv": ("default payment next month", "1", 30000, 6636, (0, 0, 0)),
     "ai4i2020.csv": ("Machine failure", "1", 10000, 339, (1, 0, 0)),
     "HTRU_2.csv": ("class", "1", 17898, 1639, (0, 0, 0)),
     "creditscoring1.csv.gz": ("SeriousDlqin2yrs", "1", 150000, 10026, (0, 0, 0)),
     "churn_tv_subscriptions.csv.gz": ("target", "1", 9379, 449, (0, 0, 0)),
-    "credit.g.arff": ("class", "bad", 1000, 300, (13, 0, 0)),
-    "sick.arff": ("Class", "sick", 3772, 231, (21, 0, 0)),
+    "credit.g.arff": ("class", "bad", 1000, 300, (11, 0, 2)),
+    "sick.arff": ("Class", "sick", 3772, 231, (2, 0, 19)),
     "Bank_Personal_Loan_Modelling.xlsx": ("Personal Loan", "1", 5000, 480, (0, 0, 0)),
     "titanic.csv": ("Survived", "1", 891, 342, (4, 0, 0)),
-    "fraud_oracle.csv": ("FraudFound_P", "1", 15423, 925, (24, 0, 0)),
+    "fraud_oracle.csv": ("FraudFound_P", "1", 15423, 925, (22, 0, 2)),
     "online_shoppers_intention.csv": ("Revenue", "TRUE", 12330, 1908, (2, 0, 1)),
     "adult-train.csv": ("column_15", ">50K", 32561, 7841, (8, 0, 0)),
     "appointments.csv.gz": ("No-show", "Yes", 110527, 22319, (2, 2, 0)),
@@ -42,13 +47,29 @@ def test_rows_positives_and_types(raw, name):
     assert (found["category"], found["date"], found["boolean"]) == kinds
 
 
+def broken_parts(prepared):
+    """What the check finds in the test part, in runs of its rows, and in the rows of each category or month."""
+    features, columns = prepared.test.features, prepared.columns
+    cells, rows = read_rows(features, columns).cells, np.arange(len(features))
+    parts = [rows, *(rows[start : start + size] for start in rows[::1500] for size in (1, 30, 100))]
+    for column, values in zip(columns, cells):
+        groups = pd.Series(selector(values, column))
+        parts += [rows[groups == value] for value in groups.value_counts().index[:12:3] if column.kind != "number"]
+    found = []
+    for part in parts:
+        inspection = Inspection(columns, prepared.profile)
+        inspection.add(features.iloc[part], [values[part] for values in cells])
+        found += inspection.breakage().lines
+    return found
+
+
 def test_honest_tables_raise_no_false_alarm(raw):
     files = [file for folder in ("suite", "rich") for file in (raw.parent / folder).glob("*.train.parquet")]
     entities = []
     for file in (each for each in files if not each.name.startswith("sms_spam")):  # it holds nothing but text
-        codes = {f"diag_{place}": "category" for place in (1, 2, 3) if file.name.startswith("diabetes")}
-        prepared = prepare(resolve({"target": "label", "types": codes}), file, str(file).replace(".train.", ".test."))
+        prepared = prepare(resolve({"target": "label"}), file, str(file).replace(".train.", ".test."))
         assert not [each for each in prepared.warnings if " away" in each], file.name
+        assert not broken_parts(prepared), file.name
         assert prepared.repeats.mean() < 0.005 and len(prepared.problem.truth) == prepared.rows, file.name
         entities += [each.split("'")[1] for each in prepared.warnings if "one outcome" in each]
     assert entities == ["card_number"]

@@ -14,15 +14,32 @@ RELEASE = "573422e"
 MAKE = """
 import json, cutline
 assert cutline.__version__ == "0.1.0"
-names = ("plain", "people", "leaky", "most")
+names = ("plain", "people", "leaky", "most", "typed")
 runs = {name: cutline.train(f"{name}.parquet", "y", model=name, trials=2) for name in names}
 for drop in ("claims,late", ""):
     cutline.train("narrow.parquet", "y", model="narrow", test="later.parquet", drop=drop, trials=1)
 cutline.promote("plain/1")
 cutline.retune("plain/1", beta=4)
 cutline.predict("plain/1", "fresh.parquet", "scored.parquet")
+cutline.predict("typed/1", "typed.parquet", "typed-scored.parquet")
 print(json.dumps({name: result.to_dict() for name, result in runs.items()}))
 """
+
+
+def typed(table):
+    """With the columns that format 1 took for something else."""
+    random, rows = np.random.default_rng(0), len(table)
+    days = pd.Timestamp("1950-01-01") + pd.to_timedelta(random.integers(0, 15_000, rows), "D")
+    return table.assign(
+        member=np.where(table["a"] > 0, "Yes", "No"),
+        plan=np.where(table["b"] > 0, "007", random.choice(["basic", "NA"], rows)),
+        at=random.choice(["08:30", "12:00", "17:45"], rows),
+        born=days.strftime("%d/%m/%y"),
+        packed=days.strftime("%Y%m%d").astype(int),
+        quarter=random.choice(["2020Q1", "2020Q2"], rows),
+        risk_index=random.integers(0, 2000, rows),
+        CLIENTNUM=700_000_000 + random.choice(10**8, rows, replace=False),
+    )
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +49,7 @@ def old(module_store, tmp_path_factory):
         pytest.skip("the git history does not hold the release of format 1")
     run("tar", "xf", "code.tar", cwd=code)
     tables = {"plain": plain, "people": monthly(), "leaky": plain.assign(fee=plain["y"] + plain["c"] / 100)}
-    tables |= {"most": measurements(shift=0.3), "fresh": measurements(seed=1)}
+    tables |= {"most": measurements(shift=0.3), "fresh": measurements(seed=1), "typed": typed(plain)}
     for name, table in (tables | {"narrow": narrow(), "later": narrow(seed=1)}).items():
         table.to_parquet(f"{name}.parquet")
     done = run(sys.executable, "-c", MAKE, PYTHONPATH=str(code / "pipeline"))
@@ -52,6 +69,14 @@ def test_every_verb_works_with_the_same_probabilities(old):
         cutline.promote(cutline.train("plain.parquet", "y", model="plain", trials=2).uri)
 
 
+def test_a_model_without_a_profile_scores_as_before(old):
+    before, rows = pd.read_parquet("typed-scored.parquet"), pd.read_parquet("typed.parquet")
+    for version in ("typed/1", cutline.retune("typed/1", beta=2).uri):
+        scored = cutline.predict(version, rows).table
+        assert list(scored) == list(before) and np.array_equal(scored["probability"], before["probability"])
+        assert cutline.predict(version, rows.assign(a=None)).rows == len(rows)
+
+
 def test_an_old_finding_of_a_leak_stops_promotion(old):
     with pytest.raises(cutline.Refused, match="give the target away: 'fee'"):
         cutline.promote("leaky/1")
@@ -62,7 +87,7 @@ def test_chance_matches_in_an_old_test_file_count(old):
     assert cutline.promote("narrow/2").evidence["rows"] == 6000
 
 
-@pytest.mark.parametrize("name", ["plain", "people", "leaky", "most"])
+@pytest.mark.parametrize("name", ["plain", "people", "leaky", "most", "typed"])
 def test_a_run_resumes_on_its_own_label_columns_and_split(module_store, old, name):
     before = old[name]
     assert cutline.train(resume=before["run_id"]).threshold == before["threshold"]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import requests
+from mlflow.pyfunc.scoring_server import invocations
 
 import cutline
 from tests.kit import QUICK, customers, run
@@ -68,6 +69,47 @@ def test_wrong_requests_name_the_column(url):
     for rows in (ROWS.drop(columns="temp [K]"), ROWS.assign(**{"temp [K]": "warm"})):
         answer = post(url, rows)
         assert answer.status_code == 400 and "temp [K]" in answer.text
+
+
+def test_the_note_names_the_cells_that_could_not_be_used(url, expected):
+    good = json.loads(ROWS[:1].to_json(orient="records", date_format="iso"))[0]
+    records = [good, good | {"plan": "gold", "online": "maybe"}, good | {"temp [K]": 900, "a<x": None}, {}]
+    records.append(good | {"price($)": None})  # often blank in training
+    notes = [each["note"] for each in requests.post(url, json={"dataframe_records": records}).json()["predictions"]]
+    assert notes[:3] == ["", "plan: unknown value; online: unknown value", "a<x: blank; temp [K]: out of range"]
+    assert notes[3:] == ["; ".join(f"{name}: blank" for name in ROWS), ""]
+    assert (expected["note"] == "").all()
+
+
+@pytest.mark.parametrize("threshold", [70, -0.1])
+def test_a_threshold_that_is_no_probability_is_refused(url, threshold):
+    answer = post(url, ROWS, params={"threshold": threshold})
+    assert answer.status_code == 400 and "from 0 to 1" in answer.text
+
+
+def test_the_model_takes_the_frame_that_it_was_trained_on(module_store):
+    table = customers(500).rename(columns={"calls": 0, "usage": 7, "bill": 'size 12"', "plan": " plan "})
+    result = cutline.train(table, "churn", model="names", trials=1)
+    model, expected = mlflow.pyfunc.load_model(result.uri), cutline.predict(result.uri, table).table["probability"]
+    for rows in (table, table.rename(columns=lambda name: str(name).strip())):
+        assert model.predict(rows)["probability"].equals(expected)
+    with pytest.raises(mlflow.MlflowException, match="lack the columns"):
+        model.predict(table.drop(columns=7))
+
+
+@pytest.mark.filterwarnings("ignore:Duplicated input names")
+def test_two_spellings_of_a_number_stay_apart_in_any_dtype_and_in_csv(module_store):
+    table = customers(900)[["usage", "plan", "churn"]]
+    table["plan"] = table["plan"].map({"basic": "007", "plus": "7", "pro": "8"})
+    result = cutline.train(table, "churn", model="spellings", trials=1, **{"search.families": "logistic"})
+    model, rows = mlflow.pyfunc.load_model(result.uri), pd.DataFrame({"usage": 1.0, "plan": ["007", "7", None]})
+    expected = cutline.predict(result.uri, rows).table["probability"].tolist()
+    assert len(set(expected)) == 3
+    assert model.predict(rows.astype({"plan": "category"}))["probability"].tolist() == expected
+    assert model.predict(rows.assign(plan=7))["probability"][0] == expected[1]
+    assert model.predict(rows.assign(plan=np.nan))["probability"][0] == expected[2]
+    answer = invocations(rows.to_csv(index=False), "text/csv", model, model.metadata.get_input_schema())
+    assert [each["probability"] for each in json.loads(answer.response)["predictions"]] == expected
 
 
 def test_an_integer_column_takes_nulls_and_fractions(module_store):

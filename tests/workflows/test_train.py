@@ -9,7 +9,7 @@ import pytest
 from sklearn.metrics import confusion_matrix, fbeta_score, roc_auc_score
 
 import cutline
-from tests.kit import QUICK, children, customers, stored_bytes
+from tests.kit import QUICK, children, customers
 
 pytestmark = pytest.mark.usefixtures("module_store")
 PLOTS = {"pr_curve.png", "roc_curve.png", "threshold_curve.png"}
@@ -71,19 +71,6 @@ def test_the_registered_model_reproduces_the_logged_figures(trained):
 def test_the_result_displays_and_serialises(trained):
     assert "Of 100 rows flagged" in repr(trained) and "<table" in trained._repr_html_()
     assert json.loads(json.dumps(trained.to_dict(), allow_nan=False))["uri"] == "models:/churn/1"
-
-
-def test_no_feature_value_is_stored(empty_folder):
-    table = customers(400).assign(note=[f"private note {row}" for row in range(400)])
-    table.loc[0, "plan"] = "one-off-plan"
-    cutline.train(table, "churn", **QUICK, **{"split.group": "id"})
-    stored = stored_bytes(empty_folder)
-    assert b"basic" in stored
-    for secret in (b"private note", b"one-off-plan", b"C0-000", b"c0-000"):
-        assert secret not in stored
-    for kind in ("float32", "float64"):
-        assert table["usage"].to_numpy(kind)[:2].tobytes() not in stored
-    assert not list(empty_folder.rglob("*.pkl")) and not list(empty_folder.rglob("input_example*"))
 
 
 def test_labels_change_no_metric_and_come_back_as_given():

@@ -47,7 +47,7 @@ class Tally:
     def exceeds(self, then: Share) -> bool:
         """Whether most of the cells that were sound in training are faulty now, and chance is no explanation."""
         rows, faulty = round(self.judged - self.excused), round(self.faulty - self.excused)
-        mostly = rows >= FEWEST_ROWS and faulty > rows * (1 + then.rows) / 2
+        mostly = rows >= max(FEWEST_ROWS, 2 * then.run) and faulty > rows * (1 + then.rows) / 2
         return mostly and bdtrc(faulty - 1, rows, then.rows) < CHANCE
 
 

@@ -17,6 +17,7 @@ from cutline.runtime.styles import readings
 
 SAMPLE = 2000
 PREFIXED = re.compile(r"[a-z]{1,2}-?\d[\d.]*[a-z]?")
+ZONE = re.compile(r"(?<=:\d\d) [A-Z]{3,4}$")  # a date in a zone that is not known is refused, and not passed over
 SUFFIXED = re.compile(r"\d+([a-z]{1,2})")
 
 
@@ -36,7 +37,7 @@ def infer_kind(values: pd.Series, missing: tuple[str, ...]) -> Kind:
         return "boolean" if _is_two_valued(present, missing) else "category"
     if _mostly(cells, lambda cell: readings(cell, "number")):
         return _kind_of_digits(present.astype("str").str.strip(), cells, missing)
-    if _mostly(cells, lambda cell: readings(cell, "date")):
+    if _mostly(cells, lambda cell: readings(ZONE.sub("", str(cell)), "date")):
         return "date"
     return "number" if _are_spans(cells) else "category"
 

@@ -10,7 +10,7 @@ import pandas as pd
 from cutline.runtime.columns import UNKNOWN, Column
 from cutline.runtime.profile import Profile, Range, Share
 
-SAMPLE, FEWEST = 20_000, 5
+SAMPLE, FEWEST, LONGEST_RUN = 20_000, 5, 250
 SELECTORS = 50  # the columns with the fewest values, by which a later table may have been selected
 DATE_REACH = 30 * 365  # later dates are what a model is for
 
@@ -29,7 +29,8 @@ def learn_profile(cells: Sequence[np.ndarray], columns: Sequence[Column]) -> tup
             hits = np.bincount(codes[hit] + 1, minlength=len(values) + 1)[1:]
             if (often := (sizes[other] >= FEWEST) & (hits > (overall + (1 - overall) / 4) * sizes[other])).any():
                 usual_with[other] = sorted(map(int, values[often]))
-        return Share(float(f"{overall:.2g}"), usual_with)
+        run = np.diff(np.flatnonzero(~faulty), prepend=-1, append=len(faulty)).max() - 1
+        return Share(float(f"{overall:.2g}"), min(int(run), LONGEST_RUN), usual_with)
 
     profiles = []
     for column, values in zip(columns, cells):
@@ -73,7 +74,7 @@ def rounded_range(values: np.ndarray) -> tuple[float, float]:
     """From the 1% to the 99% quantile, widened to round numbers."""
     low, high = np.quantile(values.clip(-1e30, 1e30), [0.01, 0.99])
     scale = high - low or abs(high)
-    return -_round_up(-low, scale), _round_up(high, scale)
+    return 0.0 - _round_up(-low, scale), _round_up(high, scale)
 
 
 def _range(values: np.ndarray, column: Column) -> Range:

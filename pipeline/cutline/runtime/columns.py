@@ -120,11 +120,14 @@ class Column:
 
     def _each(self, values: pd.Series, dtype: Any) -> np.ndarray:
         def parse(value: Any) -> Any:
-            with suppress(ValueError, KeyError, TypeError, OverflowError):
+            try:
                 return self._parse(value)
+            except (ValueError, KeyError, TypeError, OverflowError) as error:
+                why = f" {error}" if isinstance(error, UnreadableValue) else ""
             row = next(row for row, cell in values.items() if key(cell) == key(value))
             wanted = "duration or time of day" if self.form == "seconds" else self.kind
-            raise UnreadableValue(f"Column {self.name!r}, row {row}: expected a {wanted}, found {str(value)[:60]!r}.")
+            found = str(value)[:60]
+            raise UnreadableValue(f"Column {self.name!r}, row {row}: expected a {wanted}, found {found!r}.{why}")
 
         return each_value(values, parse, dtype)
 
@@ -134,8 +137,8 @@ class Column:
             return None
         if self.kind == "date":
             return parse_date(value, self.style, self.first_year)
-        if self.kind == "boolean" or (self.form == "flag" and text in BOOLEANS):
-            return BOOLEANS[loosely(text, True)]
+        if self.form == "flag" and text in BOOLEANS:
+            return BOOLEANS[text]
         if self.form == "seconds":
             with suppress(ValueError):
                 return parse_span(value)

@@ -42,7 +42,8 @@ def read_rows(rows: pd.DataFrame, columns: Sequence[Column]) -> Encoded:
         if column.kind in ("category", "boolean"):
             codes = column.codes(rows[column.name])
             parts.append(np.where(codes == UNKNOWN, np.nan, codes))
-            cells.append(np.where(codes == column.levels.index(""), np.nan, codes) if "" in column.levels else codes)
+            blanks = [code for code, alias in enumerate(column.aliases) if not alias]
+            cells.append(np.where(np.isin(codes, blanks), np.nan, codes) if blanks else codes)
         elif column.kind == "date":
             parts += date_parts(column.read(rows[column.name]))
             days.append(parts[-5])

@@ -17,6 +17,7 @@ class Share:
     """How many training rows had a fault, and the values of any column that often went with it."""
 
     rows: float
+    run: int  # the most that followed each other, as the lines of one order do
     usual_with: dict[str, list[int]]
 
 

@@ -20,7 +20,7 @@ _UNITS = {
 }
 UNITS = {name: seconds for names, seconds in _UNITS.items() for name in names.split()}
 AMOUNT = re.compile(r"(\d+(?:[.,]\d+)?) ?([a-z]+)\.?(?:,? and |,? ?)")
-STOPWATCH = re.compile(r"(?:(-?\d+)(?: days?,? \+?|[. :]))??([+-]?)(\d+):([0-5]\d)(?::([0-5]\d))?([.,]\d+)?")
+STOPWATCH = re.compile(r"(?:(-?\d+)(?: ?d(?:ays?)?,? \+?|[. :]))??([+-]?)(\d+):([0-5]\d)(?::([0-5]\d))?([.,]\d+)?")
 CLOCK = re.compile(r"\d\d?(?::\d\d){1,2}(?:[.,]\d+)? ?[a-z+-].*|\d\d?(?:\.\d\d)? ?[ap]\.?m\b.*")
 ISO = re.compile(r"(-?)p((?:[\d.]+[wd])*)(?:t((?:[\d.]+[hms])+))?")
 

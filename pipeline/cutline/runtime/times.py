@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import dateutil.parser
 import numpy as np
 
-from .cells import key
+from .cells import UnreadableValue, key
 
 SHORT_DATE = re.compile(
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?=$|[ ,t])"
@@ -32,6 +32,7 @@ REWRITES = [
         r"(?<=[ /]\d{4}):(?=\d\d:)": " ",
         r"(?<=[ -])(\d\d?)\.(\d\d)\.(\d\d)(?=$|[. ])": r"\1:\2:\3",
         r"(?<=\d )(\d\d?)[.h](\d\d)(?=$| )": r"\1:\2",
+        r"(?<=[ \d])([ap])\. ?m\b\.?": r"\1m",
         r"(?:utc|gmt)(?=[+-])| \(.*\)$| uhr$": "",  # dateutil would turn the sign of UTC+2 round
     }.items()
 ]
@@ -120,11 +121,11 @@ def _year_first(short: re.Match[str], order: str | None, first_year: int | None)
 
 def _whole_year(year: int, first_year: int | None) -> int:
     if first_year is None:
-        raise ValueError(year)
+        raise UnreadableValue("Its century cannot be told: write the year with four digits.")
     return first_year + (year - first_year) % 100
 
 
 def _offset(name: str | None, seconds: int | None) -> int | None:
     if name and seconds is None and name not in ZONES:
-        raise ValueError(name)
+        raise UnreadableValue(f"{name} is not the name of one time zone: write its offset, as in +05:30.")
     return 3600 * ZONES[name] if name and seconds is None else seconds

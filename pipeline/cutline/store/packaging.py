@@ -53,6 +53,7 @@ def save(model: Model, training: dict[str, Any], path: Path, run_id: str, model_
     """`training` is what the other verbs need to know of how the model was made."""
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*input example")  # it would be a user's row
+        warnings.filterwarnings("ignore", "Duplicated input names")
         parts, code = Path(scratch, FOLDER), Path(scratch, "decider.py")
         parts.mkdir()
         model.save(parts)
@@ -95,8 +96,9 @@ def load(path: Path, what: str) -> tuple[Model, dict[str, Any]]:
 def _signature(model: Model) -> ModelSignature:
     label = {bool: "boolean", int: "long", float: "double", str: "string"}[type(model.labels.positive)]
     types: dict[str, Any] = {"probability": "double", "prediction": label, "note": "string"}
+    inputs = [spec for column in model.columns for spec in _declared(column)]
     return ModelSignature(
-        Schema([spec for column in model.columns for spec in _declared(column)]),
+        Schema(sorted(inputs, key=lambda spec: spec.name != 0)),  # MLflow takes the name 0 for the entry's position
         Schema([ColSpec(types[name], name) for name in model.outputs]),
         ParamSchema([ParamSpec("threshold", "double", model.threshold)]),
     )
@@ -106,9 +108,10 @@ def _declared(column: Column) -> list[ColSpec]:
     """MLflow's own types would change or refuse ordinary values, so the model reads each column itself."""
     names: list[Any] = [column.name] if column.label is None else [column.name, column.label]
     specs = [ColSpec(AnyType(), name, required=len(names) == 1) for name in names]
-    # Only `string` stops MLflow from turning a CSV request's `007` or `8.125` into a number, but it would refuse
-    # every other dtype. Of two entries with one name, MLflow parses CSV by the first and checks types by the last.
-    if column.grouped or len(set(column.aliases)) < len(column.aliases):
+    # Only `string` keeps a CSV request's `007` apart from its `7`, but it refuses every other dtype.
+    # Of two entries with one name, MLflow parses CSV by the first and checks dtypes by the last.
+    spellings = [alias for alias in column.aliases if alias]
+    if len(set(spellings)) < len(spellings):
         specs.insert(0, ColSpec("string", column.name, required=len(names) == 1))
     return specs
 
