@@ -1,5 +1,6 @@
 """Finding the columns of a later table that are broken: mostly blank, mostly unknown or far outside their range."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -14,7 +15,7 @@ from cutline.runtime.matrix import read_rows
 from cutline.runtime.profile import Profile, Share
 
 FEWEST_ROWS, CHANCE = 20, 1e-6
-RELIED_ON = 0.1  # of the broken columns together, as a share of the strongest column
+RELIED_ON = 0.2  # of the broken columns together, where the strongest column has 1. Noise gets up to about this
 SAMPLE, SHOWN = 2000, 50
 
 
@@ -74,19 +75,17 @@ class Inspection:
             _count(self.strange.setdefault(column.name, Tally()), strange, judged.sum(), profile.strange, named)
 
     def breakage(self) -> Breakage:
-        lines, reliance = [], 0.0
+        lines, weights = [], []
         for column, profile in sorted(zip(self.columns, self.profile), key=lambda pair: -pair[1].reliance):
             blank, strange = self.blank[column.name], self.strange.get(column.name, Tally())
             if blank.exceeds(profile.blank):
-                said = f"is blank in {_then_and_now(profile.blank, blank)}"
+                lines.append(f"Column {column.name!r} is blank in {_then_and_now(profile.blank, blank)}.")
+                weights.append(profile.reliance)
             elif strange.exceeds(profile.strange):
-                said = self._strangeness(column, profile, strange)
-            else:
-                continue
-            lines.append(f"Column {column.name!r} {said}.")
-            reliance += profile.reliance
+                lines.append(f"Column {column.name!r} {self._strangeness(column, profile, strange)}.")
+                weights.append(profile.reliance * (3 if profile.range else 1))  # it pushes every row to one extreme
         more = [f"{len(lines) - SHOWN:,} more columns are broken too."] if len(lines) > SHOWN else []
-        return Breakage(lines[:SHOWN] + more, reliance >= RELIED_ON)
+        return Breakage(lines[:SHOWN] + more, math.hypot(*weights) >= RELIED_ON)
 
     def _strangeness(self, column: Column, profile: Profile, tally: Tally) -> str:
         if not profile.range:
