@@ -2,15 +2,12 @@
 
 from collections import Counter
 
-import numpy as np
-import pandas as pd
 import pytest
 
+from benchmarks.breakage import honest_parts, is_broken
 from cutline.config import resolve
-from cutline.data.breakage import Inspection
 from cutline.data.dataset import learn_dataset
 from cutline.data.options import Reading, Roles
-from cutline.data.profiling import selector
 from cutline.data.reading import read_table
 from cutline.runtime.matrix import read_rows
 from cutline.workflows.preparing import prepare
@@ -47,29 +44,14 @@ def test_rows_positives_and_types(raw, name):
     assert (found["category"], found["date"], found["boolean"]) == kinds
 
 
-def broken_parts(prepared):
-    """What the check finds in the test part, in runs of its rows, and in the rows of each category or month."""
-    features, columns = prepared.test.features, prepared.columns
-    cells, rows = read_rows(features, columns).cells, np.arange(len(features))
-    parts = [rows, *(rows[start : start + size] for start in rows[::1500] for size in (1, 30, 100))]
-    for column, values in zip(columns, cells):
-        groups = pd.Series(selector(values, column))
-        parts += [rows[groups == value] for value in groups.value_counts().index[:12:3] if column.kind != "number"]
-    found = []
-    for part in parts:
-        inspection = Inspection(columns, prepared.profile)
-        inspection.add(features.iloc[part], [values[part] for values in cells])
-        found += inspection.breakage().lines
-    return found
-
-
 def test_honest_tables_raise_no_false_alarm(raw):
     files = [file for folder in ("suite", "rich") for file in (raw.parent / folder).glob("*.train.parquet")]
     entities = []
     for file in (each for each in files if not each.name.startswith("sms_spam")):  # it holds nothing but text
         prepared = prepare(resolve({"target": "label"}), file, str(file).replace(".train.", ".test."))
         assert not [each for each in prepared.warnings if " away" in each], file.name
-        assert not broken_parts(prepared), file.name
+        cells = read_rows(prepared.test.features, prepared.columns).cells
+        assert not [name for name, rows in honest_parts(prepared, cells, 4) if is_broken(prepared, cells, rows)], file
         assert prepared.repeats.mean() < 0.005 and len(prepared.problem.truth) == prepared.rows, file.name
         entities += [each.split("'")[1] for each in prepared.warnings if "one outcome" in each]
     assert entities == ["card_number"]
