@@ -108,6 +108,12 @@ def test_two_valued_columns_are_interchangeable(trained):
     assert all(later(first, list(cells)) == [1, 0] for cells in ANSWERS)
 
 
+@pytest.mark.parametrize("tick", ["Y", 1, True])
+def test_no_means_blank_where_training_had_only_yes_and_blanks(tick):
+    for cells in ANSWERS:
+        np.testing.assert_array_equal(later(learn([tick, None] * 2), list(cells)), [1, np.nan])
+
+
 def test_a_column_that_is_no_flag_takes_no_words():
     with pytest.raises(InputError, match="found 'n'"):
         later(learn([0, 1, 2, 3]), ["n", "y"])

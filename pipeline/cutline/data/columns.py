@@ -12,7 +12,7 @@ import pyarrow as pa
 from cutline.data.header import column_names
 from cutline.data.kinds import SAMPLE, holds_spans, infer_kind, is_nested, sample_of
 from cutline.errors import InputError
-from cutline.runtime.cells import cast_text
+from cutline.runtime.cells import BOOLEANS, cast_text
 from cutline.runtime.columns import Column, Form, Kind
 from cutline.runtime.styles import readings, texts
 
@@ -37,11 +37,12 @@ def with_habits(column: Column, written: pd.Series, typed: pd.Series) -> Column:
     if column.kind == "date":
         return replace(column, first_year=_century_around(typed))
     if column.kind != "number":
-        return column
+        return _as_tick_box(column, typed) if column.kind == "boolean" else column
     # Plain numbers teach nothing about commas.
     style = None if column.style == "." and not _holds(written, ",") else column.style
     grouped = style == "," and _holds(written, ".")
-    return replace(column, style=style, grouped=grouped, form=_form(column, written, typed.to_numpy()))
+    column = replace(column, style=style, grouped=grouped, form=_form(column, written, typed.to_numpy()))
+    return _as_tick_box(column, typed) if column.form == "flag" else column
 
 
 def with_levels(column: Column, values: pd.Series) -> Column:
@@ -57,6 +58,13 @@ def with_labels(columns: Sequence[Column], source: object) -> tuple[Column, ...]
     own = list(source.columns) if isinstance(source, pd.DataFrame) else []
     labels = {name: label for name, label in zip(column_names(own), own) if type(label) in (str, int) and label != name}
     return tuple(replace(column, label=labels.get(column.name)) for column in columns)
+
+
+def _as_tick_box(column: Column, typed: pd.Series) -> Column:
+    """Where training had only yes and blanks, a later no means what a blank did."""
+    if not typed.hasnans or typed.min() != typed.max():
+        return column
+    return replace(column, missing=(*column.missing, *(word for word in BOOLEANS if BOOLEANS[word] != typed.max())))
 
 
 def _form(column: Column, written: pd.Series, numbers: np.ndarray) -> Form:

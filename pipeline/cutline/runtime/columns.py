@@ -147,7 +147,11 @@ class Column:
     def _stands_for_missing(self, text: str) -> bool:
         if self.kind == "number" or not self.missing:
             return text in self.missing
-        return ZERO_FRACTION.sub("", text) in (ZERO_FRACTION.sub("", each) for each in self.missing)
+        return ZERO_FRACTION.sub("", text) in self._missing_texts
+
+    @cached_property
+    def _missing_texts(self) -> set[str]:
+        return {ZERO_FRACTION.sub("", text) for text in self.missing}
 
     @cached_property
     def _missing_numbers(self) -> list[np.float32]:
