@@ -11,7 +11,6 @@ import pyarrow as pa
 
 from cutline.data.header import column_names
 from cutline.data.kinds import SAMPLE, holds_spans, infer_kind, is_nested, sample_of
-from cutline.errors import InputError
 from cutline.runtime.cells import BOOLEANS, cast_text
 from cutline.runtime.columns import Column, Form, Kind
 from cutline.runtime.styles import readings, texts
@@ -24,8 +23,6 @@ MIN_LEVEL_ROWS = 3
 
 def guess_column(values: pd.Series, kind: Kind | None, missing: tuple[str, ...]) -> Column:
     """What must be known before the cells can be read. `kind` is the user's own choice."""
-    if is_nested(values):
-        raise InputError(f"Column {values.name!r} holds lists or records. Flatten it, or name it in drop.")
     column = Column(str(values.name), kind or infer_kind(values, missing))
     if column.kind == "number" and holds_spans(values, missing):
         return replace(column, form="seconds")

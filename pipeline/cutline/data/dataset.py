@@ -136,6 +136,8 @@ def learn_dataset(
         return rules.guess(values, types.get(column.name), missing)
 
     columns = [Column(name, "category") for name in table.columns if name not in reserved]
+    if nested := [column.name for column in columns if column.name not in types and is_nested(table[column.name])]:
+        raise InputError(f"Columns that hold lists or records: {listing(nested)}. Flatten them, or name them in drop.")
     features, columns = retype(table, each_column(guess, columns, table), reading)
     _require_two_values(table, features, columns)
     columns = each_column(lambda column, values: with_habits(column, values, features[column.name]), columns, table)

@@ -25,7 +25,7 @@ def infer_kind(values: pd.Series, missing: tuple[str, ...]) -> Kind:
     if isinstance(values.dtype, pd.PeriodDtype) or values.dtype.kind == "M":
         return "date"
     if values.dtype.kind != "O":
-        return "boolean" if values.dtype.kind == "b" else "date" if _are_packed_dates(values) else "number"
+        return "boolean" if values.dtype.kind == "b" else "date" if _are_packed_dates(values, missing) else "number"
     present = values.dropna() if values.hasnans else values
     sample = sample_of(present)
     if isinstance(values.dtype, pd.CategoricalDtype):
@@ -51,8 +51,9 @@ def holds_spans(values: pd.Series, missing: tuple[str, ...]) -> bool:
 
 
 def is_nested(values: pd.Series) -> bool:
-    cells = values.dropna().head(20) if values.dtype.kind == "O" else ()
-    return any(isinstance(cell, list | dict | set | np.ndarray) for cell in cells)
+    if values.dtype.kind != "O" or isinstance(values.dtype, pd.StringDtype):
+        return False
+    return any(isinstance(cell, list | dict | set | np.ndarray) for cell in values.dropna().head(20))
 
 
 def sample_of(values: pd.Series) -> pd.Series:
@@ -89,18 +90,18 @@ def _kind_of_digits(texts: pd.Series, sampled: Collection[Any], missing: tuple[s
         return "category"
     # One or two endings are more likely a unit, as in 12kg.
     endings = {found[1] for found in map(SUFFIXED.fullmatch, map(key, sampled)) if found} - {"k", "m", "b"}
-    return "category" if len(endings) >= 3 else "date" if _are_packed_dates(texts) else "number"
+    return "category" if len(endings) >= 3 else "date" if _are_packed_dates(texts, missing) else "number"
 
 
-def _are_packed_dates(values: pd.Series) -> bool:
+def _are_packed_dates(values: pd.Series, missing: tuple[str, ...]) -> bool:
     """Whole numbers such as 20240131, with enough days among them to rule out a code."""
 
     def fit(cells: Collection[Any]) -> bool:
         return all(re.fullmatch(r"(?:19|20|99)\d{6}", key(cell)) and readings(cell, "date") for cell in cells)
 
-    if not fit(_filled(values.head(5), ())):
+    if not fit(_filled(values.head(5), missing)):
         return False
-    cells = _filled(values.drop_duplicates().head(50_000), ())
+    cells = _filled(values.drop_duplicates().head(50_000), missing)
     return len({key(cell)[-2:] for cell in cells}) > 20 and fit(cells)
 
 

@@ -50,8 +50,10 @@ def each_column(work: Callable[[Column, pd.Series], T], columns: Sequence[Column
 
 
 def _read(column: Column, values: pd.Series) -> Any:
+    if column.kind == "category" and column.missing:
+        return values.astype("str").mask(column.read(values) == "")
     if column.kind == "category":
-        return values.mask(column.read(values) == "") if column.missing else values
+        return values
     if column.kind == "boolean":
         return column.codes(values)
     try:
