@@ -53,6 +53,7 @@ def later(first, cells, separator=None):
         "2020-W04-6T13:00",
         "43855.541666667",
         "1579957200",
+        "2020-01-25 08:00:00 -0500 EST",
         "1579957200000",
     ],
 )
@@ -60,7 +61,7 @@ def test_spellings_of_a_moment(cell):
     assert parse_date(cell, "day_first") == np.datetime64("2020-01-25T13:00")
 
 
-@pytest.mark.parametrize("cell", ["2020-04", "04/2020", "Apr 2020", "avril 2020", "2020Q2", "Q2 2020"])
+@pytest.mark.parametrize("cell", ["2020-04", "04/2020", "Apr 2020", "Apr-20", "avril 2020", "2020Q2", "Q2 2020"])
 def test_a_month_or_a_quarter_is_its_first_day(cell):
     assert parse_date(cell, None) == np.datetime64("2020-04-01")
 
@@ -92,7 +93,15 @@ def test_spans_are_numbers_at_training_and_later():
 
 @pytest.mark.parametrize(
     "cells",
-    [["5S", "3D", "6S"], ["36 months", "60 months"], ["30 days", "prepaid"], ["M", "F"], ["Y", "N", "T"], ["N", "F"]],
+    [
+        ["5S", "3D", "6S"],
+        ["36 months", "60 months"],
+        ["30 days", "60 days"],
+        [f"1.{each} m" for each in range(50, 99)],
+        ["M", "F"],
+        ["Y", "N", "T"],
+        ["N", "F"],
+    ],
 )
 def test_words_that_only_look_like_spans_or_answers_are_categories(cells):
     assert learn(cells * 10).columns[0].kind == "category"
@@ -170,6 +179,27 @@ def test_dates_that_are_truly_ambiguous_are_refused():
         later(centuries, ["25/01/10", "25/01/90"])
     with pytest.raises(InputError, match="IST is not the name of one time zone"):
         learn([f"2020-01-{day} 13:00 IST" for day in range(10, 30)])
+
+
+def test_a_year_that_stands_first_needs_four_digits():
+    with pytest.raises(InputError, match="seems to begin with the year"):
+        learn(pd.date_range("2023-01-01", periods=500).strftime("%y-%m-%d"))
+
+
+def test_minutes_and_seconds_are_told_from_hours_and_minutes():
+    calls = learn(["45:10", "1:02:10", "3:05", "59:30"])
+    assert calls.features["x"].tolist() == [2710, 3730, 185, 3570]
+    assert later(calls, ["3:05", "0:03:05"]) == [185, 185]
+
+
+def test_a_column_takes_no_style_from_one_that_training_wrote_otherwise():
+    def table(us, british):
+        return table_of(us).assign(british=british)
+
+    first = learn_dataset(table(["01/25/2020", "02/03/2020"], ["25/01/2020", "02/03/2020"]), Roles("y"), "1", Reading())
+    rows = table(["11/02/2024"] * 2, ["25/03/2023"] * 2)
+    read = read_dataset(rows, Roles("y"), first.columns, first.labels, Reading())
+    assert read.features["x"].dt.month.tolist() == [11, 11]
 
 
 def test_dates_written_as_whole_numbers():

@@ -20,6 +20,7 @@ def patients(people=400):
         email=[f"pat{each}@clinic.example" for each in who],
         name=[f"Ann Lee{each}" for each in who],
         phone=[f"+44 (0)20 7946 {each:04}" for each in who],
+        mobile=5_550_000 + 613 * who,
         ward=random.choice(["oncology", "maternity"], len(who)),
         remark=[f"private remark {row}" for row in range(len(who))],
         record=500_000 + 37 * who,
@@ -39,9 +40,10 @@ def rows_found(table, stored):
 
 @pytest.fixture(scope="module")
 def store(module_store):
-    table, people = patients(), "email,name,phone"
+    table, people = patients(), "email,name,phone,mobile"
     version = cutline.train(table, "y", keep=people, **QUICK, **{"split.group": "record"})
     assert version.features.keys() >= {*people.split(","), "ward", *MEASURES}
+    assert version.features["mobile"] == "category"
     later = patients(800)[2000:].assign(ward="psychiatry")
     cutline.evaluate(version.uri, later, force=True)
     cutline.promote(cutline.retune(version.uri, later, force=True).uri)

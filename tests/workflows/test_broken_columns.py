@@ -39,6 +39,9 @@ BROKEN = {
     "days for months": ("tenure", ROWS["tenure"] * 30, r"ran from 0 to 72 at training and runs from \d+ to 2,200 now"),
     "cents": ("income", ROWS["income"] * 100, "far outside"),
     "thousands": ("income", ROWS["income"] / 1000, "far outside"),
+    "a placeholder": ("contract", "UNKNOWN", "unknown values"),
+    "blank, beside the level none": ("contract", None, "blank in 100%"),
+    "a sentinel": ("tenure", -1, "far outside"),
     "zeros for blanks": ("income", 0, "far outside"),
 }
 
@@ -108,11 +111,12 @@ def test_a_broken_test_file_is_named(module_store):
         ROWS.query("region == 'isles'"),
         ROWS[ROWS["opened"].dt.to_period("M") == "2023-03"],
         ROWS.query("tenure <= 1"),
+        ROWS.query("contract == 'none'"),
         ROWS.nlargest(40, "income"),
         ROWS.assign(opened=ROWS["opened"] + pd.DateOffset(years=8)),
         pd.concat([ROWS[:400].assign(contract="new"), ROWS[400:]]),
     ],
-    ids=["all", "one", "few", "region", "month", "newcomers", "richest", "years later", "some new"],
+    ids=["all", "one", "few", "region", "month", "newcomers", "none", "richest", "years later", "some new"],
 )
 def test_a_small_batch_or_a_selection_passes(model, rows):
     result = cutline.predict(model, rows)

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
+from cutline.data.columns import MAX_LEVELS
 from cutline.data.profiling import rounded_range, selector, strange_cells
 from cutline.errors import InputError
 from cutline.runtime.columns import Column
 from cutline.runtime.matrix import read_rows
-from cutline.runtime.profile import Profile, Share
+from cutline.runtime.profile import OPEN_ENDED, Profile, Share
 
 FEWEST_ROWS, CHANCE = 20, 1e-6
 RELIED_ON = 0.2  # of the broken columns together, where the strongest column has 1. Noise gets up to about this
@@ -70,7 +71,7 @@ class Inspection:
             if 2 * strange.sum() > judged.sum():
                 if profile.range:
                     self.ranges.setdefault(column.name, rounded_range(values[judged]))
-                elif profile.strange.rows >= 0.01 and features[column.name].nunique() == 1:
+                elif _is_open_ended(column, profile) and features[column.name].nunique() == 1:
                     continue  # one of the many rare values was selected
             _count(self.strange.setdefault(column.name, Tally()), strange, judged.sum(), profile.strange, named)
 
@@ -103,6 +104,10 @@ def find_breakage(features: pd.DataFrame, columns: Sequence[Column], profile: Se
     return inspection.breakage()
 
 
+def _is_open_ended(column: Column, profile: Profile) -> bool:
+    return len(column.levels) == MAX_LEVELS or profile.strange.rows >= OPEN_ENDED
+
+
 def _count(
     tally: Tally, faulty: np.ndarray, judged: int, then: Share, named: dict[str, tuple[np.ndarray, Column]]
 ) -> None:
@@ -125,4 +130,4 @@ def _then_and_now(then: Share, now: Tally) -> str:
 def _span(low: float, high: float, column: Column) -> str:
     if column.kind == "date":
         return " to ".join(str(np.datetime64(int(days), "D").astype("datetime64[Y]")) for days in (low, high))
-    return f"{low:,.12g} to {high:,.12g}" + " seconds" * (column.form == "seconds")
+    return f"{low:,.12g} to {high:,.12g}" + " seconds" * column.holds_spans

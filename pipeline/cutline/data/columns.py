@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from cutline.data.header import column_names
-from cutline.data.kinds import SAMPLE, holds_spans, infer_kind, is_nested, sample_of
+from cutline.data.kinds import SAMPLE, infer_kind, is_nested, sample_of, span_form
 from cutline.runtime.cells import BOOLEANS, cast_text
 from cutline.runtime.columns import Column, Form, Kind
 from cutline.runtime.styles import readings, texts
@@ -24,8 +24,8 @@ MIN_LEVEL_ROWS = 3
 def guess_column(values: pd.Series, kind: Kind | None, missing: tuple[str, ...]) -> Column:
     """What must be known before the cells can be read. `kind` is the user's own choice."""
     column = Column(str(values.name), kind or infer_kind(values, missing))
-    if column.kind == "number" and holds_spans(values, missing):
-        return replace(column, form="seconds")
+    if column.kind == "number":
+        return replace(column, form=span_form(values, missing))
     return replace(column, first_year=_first_year(values)) if column.kind == "date" else column
 
 
@@ -65,8 +65,8 @@ def _as_tick_box(column: Column, typed: pd.Series) -> Column:
 
 
 def _form(column: Column, written: pd.Series, numbers: np.ndarray) -> Form:
-    if column.form == "seconds":
-        return "seconds"
+    if column.holds_spans:
+        return column.form
     sizes = np.abs(numbers[(numbers != 0) & ~np.isnan(numbers)])
     if (sizes == 1).all() and not (numbers < 0).any():
         return "flag"

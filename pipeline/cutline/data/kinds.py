@@ -11,12 +11,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cutline.runtime.cells import BOOLEANS, MISSING, cast_text, key
-from cutline.runtime.columns import Kind
+from cutline.runtime.columns import Form, Kind
 from cutline.runtime.spans import parse_span
 from cutline.runtime.styles import readings
 
 SAMPLE = 2000
 PREFIXED = re.compile(r"[a-z]{1,2}-?\d[\d.]*[a-z]?")
+# As numbers, these would be kept in the trees' split points.
+NAMES_A_PERSON = re.compile(
+    r"(?i)phone|mobil|msisdn|passport|(?:^|[\W_])(?:tel|telefon\w*|cell|fax|ssn)(?:$|[\W_\d])|"
+    r"(?:card|account|contact)[\W_]?(?:no|nr|num|number)$"
+)
 ZONE = re.compile(r"(?<=:\d\d) [A-Z]{3,4}$")  # a date in a zone that is not known is refused, and not passed over
 SUFFIXED = re.compile(r"\d+([a-z]{1,2})")
 
@@ -24,6 +29,8 @@ SUFFIXED = re.compile(r"\d+([a-z]{1,2})")
 def infer_kind(values: pd.Series, missing: tuple[str, ...]) -> Kind:
     if isinstance(values.dtype, pd.PeriodDtype) or values.dtype.kind == "M":
         return "date"
+    if NAMES_A_PERSON.search(str(values.name)) and _are_long_codes(values):
+        return "category"
     if values.dtype.kind != "O":
         return "boolean" if values.dtype.kind == "b" else "date" if _are_packed_dates(values, missing) else "number"
     present = values.dropna() if values.hasnans else values
@@ -42,12 +49,15 @@ def infer_kind(values: pd.Series, missing: tuple[str, ...]) -> Kind:
     return "number" if _are_spans(cells) else "category"
 
 
-def holds_spans(values: pd.Series, missing: tuple[str, ...]) -> bool:
-    """Whether a column of numbers is written as durations or times of day."""
+def span_form(values: pd.Series, missing: tuple[str, ...]) -> Form:
+    """Whether a column of numbers is written as durations or times of day, and how."""
     if values.dtype.kind != "O":
-        return values.dtype.kind == "m"
+        return "seconds" if values.dtype.kind == "m" else "plain"
     first = _filled(values.head(SAMPLE).dropna().head(20), missing) or _filled(sample_of(values.dropna()), missing)
-    return 2 * sum(map(_is_span, first)) > len(first)
+    if 2 * sum(map(_is_span, first)) <= len(first):
+        return "plain"
+    pairs = (re.fullmatch(r"(\d+):\d\d", key(cell)) for cell in sample_of(values).tolist())
+    return "stopwatch" if 24 < max((int(pair[1]) for pair in pairs if pair), default=0) < 60 else "seconds"
 
 
 def is_nested(values: pd.Series) -> bool:
@@ -105,10 +115,18 @@ def _are_packed_dates(values: pd.Series, missing: tuple[str, ...]) -> bool:
     return len({key(cell)[-2:] for cell in cells}) > 20 and fit(cells)
 
 
+def _are_long_codes(values: pd.Series) -> bool:
+    cells = _filled(sample_of(values.dropna()), ())
+    long = [text for text in map(key, cells) if re.fullmatch(r"\+?\d{7,}", text)]
+    # Amounts, such as the bytes that a phone used, have all lengths.
+    return len(long) > 0.9 * len(cells) and len(set(map(len, long))) <= 3
+
+
 def _are_spans(cells: Counter) -> bool:
-    if all(re.fullmatch(r"p?\d+[a-z]", key(cell)) for cell in cells):  # 5S and 3D are as likely to be names
-        return False
-    return _mostly(cells, _is_span) if len(cells) > 20 else all(map(_is_span, cells))
+    if len(cells) <= 20:  # a few terms, such as 30 days, are categories: the next may be `prepaid`
+        return bool(cells) and all(_is_span(cell) and re.search(r":|^p.*t", key(cell)) for cell in cells)
+    metres_or_millions = all(re.fullmatch(r"[\d.,]+ ?m", key(cell)) for cell in cells)
+    return not metres_or_millions and _mostly(cells, _is_span)
 
 
 def _is_span(cell: Any) -> bool:

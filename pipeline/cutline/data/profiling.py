@@ -10,7 +10,7 @@ import pandas as pd
 from cutline.runtime.columns import UNKNOWN, Column
 from cutline.runtime.profile import Profile, Range, Share
 
-SAMPLE, FEWEST, LONGEST_RUN = 20_000, 5, 250
+SAMPLE, FEWEST, LONGEST_RUN = 20_000, 5, 100
 SELECTORS = 50  # the columns with the fewest values, by which a later table may have been selected
 DATE_REACH = 30 * 365  # later dates are what a model is for
 
@@ -35,7 +35,8 @@ def learn_profile(cells: Sequence[np.ndarray], columns: Sequence[Column]) -> tup
     profiles = []
     for column, values in zip(columns, cells):
         spread = _range(values, column) if column.kind in ("number", "date") else None
-        blank = share(column.name, np.isnan(values), np.ones(len(values), bool))
+        # A level such as `NA` arrives blank when pandas has read the file.
+        blank = share(column.name, np.isnan(values) | (values == column.blank_code), np.ones(len(values), bool))
         profiles.append(Profile(blank, share(column.name, *strange_cells(values, spread)), spread))
     return tuple(profiles)
 
@@ -56,7 +57,7 @@ def strange_cells(values: np.ndarray, spread: Range | None) -> tuple[np.ndarray,
         return values == UNKNOWN, judged
     if spread.has_zeros:
         judged &= values != 0
-    far = (values < spread.low - spread.reach) | (values > spread.high + spread.reach)
+    far = (values < spread.fences[0]) | (values > spread.fences[1])
     return (far | (np.abs(values) < spread.small)) & judged, judged
 
 
@@ -80,8 +81,10 @@ def rounded_range(values: np.ndarray) -> tuple[float, float]:
 def _range(values: np.ndarray, column: Column) -> Range:
     present = values[~np.isnan(values)].clip(-1e30, 1e30)
     filled = present[present != 0]
+    if column.form == "flag":
+        return Range(0, 1, [0, 1], 0, True, [0, 1, 0])
     if not len(filled):
-        return Range(0, 0, 1e30, 0, True, (-1e30, 1e30, 0))
+        return Range(0, 0, [-1e30, 1e30], 0, True, [-1e30, 1e30, 0])
     has_zeros = len(present) - len(filled) >= min(FEWEST, 0.01 * len(present))
     low, high = rounded_range(filled)
     low, high = (min(low, 0), max(high, 0)) if has_zeros else (low, high)
@@ -91,7 +94,9 @@ def _range(values: np.ndarray, column: Column) -> Range:
         reach = max(high - low, 0.1 * max(-low, high))
         small, nearest = (float(f"{size / 3:.1g}") for size in np.quantile(np.abs(filled), [0.05, 0]))
     lowest, highest = -_round_up(-present.min(), 10 * reach), _round_up(present.max(), 10 * reach)
-    return Range(low, high, reach, small, bool(has_zeros), (lowest - reach, highest + reach, nearest / 2))
+    floor = 0 if column.kind == "number" and present.min() >= 0 else -2e30  # a negative one stands for something
+    fences, limits = [max(low - reach, floor), high + reach], [max(lowest - reach, floor), highest + reach, nearest / 2]
+    return Range(low, high, fences, small, bool(has_zeros), limits)
 
 
 def _round_up(value: float, scale: float) -> float:

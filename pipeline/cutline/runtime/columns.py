@@ -18,8 +18,9 @@ from .times import parse_date
 
 Kind = Literal["number", "boolean", "date", "category"]
 # What else a column of numbers takes. `flag`: yes and no. `seconds`: durations and times of day.
+# `stopwatch`: the same, with `45:10` as minutes and seconds.
 # `points`: `12%` is 12, because the training values were too large to be fractions.
-Form = Literal["plain", "flag", "seconds", "points"]
+Form = Literal["plain", "flag", "seconds", "stopwatch", "points"]
 UNKNOWN = -1.0
 ZERO_FRACTION = re.compile(r"(?<=\d)[.,]0+$")
 
@@ -39,6 +40,15 @@ class Column:
     aliases: tuple[str, ...] = ()  # the same for its loose spelling
     two_sided: bool = False
     label: str | int | None = None  # what the training frame called it, if not `name`
+
+    @property
+    def holds_spans(self) -> bool:
+        return self.form in ("seconds", "stopwatch")
+
+    @property
+    def blank_code(self) -> float:
+        """A blank is a level of its own, or else `NA` or the like, which CSV parsers make blank."""
+        return self._loose.get("", np.nan)
 
     def knowing(self, levels: Sequence[str]) -> "Column":
         """The column with these categories."""
@@ -67,7 +77,7 @@ class Column:
         return "" if text in BLANKS or self._stands_for_missing(text) else text
 
     def codes(self, values: pd.Series) -> np.ndarray:
-        """The position of each category among the levels, or 0 and 1. A blank that is no level is NaN."""
+        """The position of each category among the levels, or 0 and 1. A blank is NaN."""
         if self.kind == "boolean" and values.dtype.kind == "b" and not self.missing:
             return values.to_numpy(float, na_value=np.nan)
         return each_value(values, self._code if self.kind == "category" else self._truth, float)
@@ -80,14 +90,14 @@ class Column:
         return True
 
     def _code(self, value: Any) -> float:
-        level = self.level(value)
-        code = self._exact.get(digest(self.name, level))
-        if code is None and not (len(level) > 15 and level.isdigit()):  # as floats, two long codes would be one
-            level = loosely(level, self.two_sided)
-            code = self._loose.get(digest(self.name, level))
-        if code is None:
-            return UNKNOWN if level else np.nan
-        return code
+        if not (level := self.level(value)):
+            return np.nan
+        if (code := self._exact.get(digest(self.name, level))) is not None:
+            return code
+        if len(level) > 15 and level.isdigit():  # as floats, two long codes would be one
+            return UNKNOWN
+        loose = loosely(level, self.two_sided)
+        return self._loose.get(digest(self.name, loose), UNKNOWN) if loose else np.nan
 
     def _truth(self, value: Any) -> float:
         return BOOLEANS.get(level, UNKNOWN) if (level := loosely(self.level(value), True)) else np.nan
@@ -125,7 +135,7 @@ class Column:
             except (ValueError, KeyError, TypeError, OverflowError) as error:
                 why = f" {error}" if isinstance(error, UnreadableValue) else ""
             row = next(row for row, cell in values.items() if key(cell) == key(value))
-            wanted = "duration or time of day" if self.form == "seconds" else self.kind
+            wanted = "duration or time of day" if self.holds_spans else self.kind
             found = str(value)[:60]
             raise UnreadableValue(f"Column {self.name!r}, row {row}: expected a {wanted}, found {found!r}.{why}")
 
@@ -139,9 +149,9 @@ class Column:
             return parse_date(value, self.style, self.first_year)
         if self.form == "flag" and text in BOOLEANS:
             return BOOLEANS[text]
-        if self.form == "seconds":
+        if self.holds_spans:
             with suppress(ValueError):
-                return parse_span(value)
+                return parse_span(value, minutes_first=self.form == "stopwatch")
         return parse_number(value.replace("%", "") if self.form == "points" and "%" in text else value, self.style)
 
     def _stands_for_missing(self, text: str) -> bool:

@@ -41,9 +41,8 @@ def read_rows(rows: pd.DataFrame, columns: Sequence[Column]) -> Encoded:
     for column in columns:
         if column.kind in ("category", "boolean"):
             codes = column.codes(rows[column.name])
-            parts.append(np.where(codes == UNKNOWN, np.nan, codes))
-            blanks = [code for code, alias in enumerate(column.aliases) if not alias]
-            cells.append(np.where(np.isin(codes, blanks), np.nan, codes) if blanks else codes)
+            parts.append(np.where(codes >= 0, codes, np.where(codes == UNKNOWN, np.nan, column.blank_code)))
+            cells.append(codes)
         elif column.kind == "date":
             parts += date_parts(column.read(rows[column.name]))
             days.append(parts[-5])

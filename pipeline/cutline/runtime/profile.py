@@ -27,10 +27,10 @@ class Range:
 
     low: float
     high: float
-    reach: float  # how much further a value must lie to be far outside
+    fences: list[float]  # beyond these, a value is far outside
     small: float  # nearer to zero than this, a value is far outside too
     has_zeros: bool
-    limits: tuple[float, float, float]  # beyond all training values: the lowest, the highest and the nearest to zero
+    limits: list[float]  # beyond all training values: the lowest, the highest and the nearest to zero
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Profile:
 
     @classmethod
     def from_saved(cls, saved: dict[str, Any]) -> "Profile":
-        spread = saved["range"] and Range(**saved["range"] | {"limits": tuple(saved["range"]["limits"])})
+        spread = saved["range"] and Range(**saved["range"])
         return cls(Share(**saved["blank"]), Share(**saved["strange"]), spread, saved["reliance"])
 
 

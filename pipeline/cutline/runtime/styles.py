@@ -1,5 +1,6 @@
 """How a table writes its numbers and dates: found from its own cells, and never guessed."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -46,7 +47,7 @@ class Styles:
         """The columns in this table's style, and a question about each that stays in doubt."""
         doubts, styled, questions = self._gather(table, columns), [], {}
         for column in columns:
-            style = self._style(column)
+            style = self._style(column, columns)
             if doubt := doubts.get(column.name):
                 style = style or self._from_later_rows(column, columns) or _as_in_training(column, doubt, separator)
                 if style:
@@ -54,28 +55,37 @@ class Styles:
                 else:
                     row = table.index[table[column.name] == doubt][0]
                     questions[column.name] = f"Column {column.name!r}, row {row}: {doubt!r} {DOUBTS[column.kind]}."
+            elif column.kind == "date" and not self.given.get("date") and _looks_year_first(table[column.name]):
+                questions[column.name] = (
+                    f"Column {column.name!r} seems to begin with the year. If so, give it four digits."
+                )
             styled.append(column if style == column.style else replace(column, style=style))
         return styled, questions
 
     def _gather(self, table: pd.DataFrame, columns: Sequence[Column]) -> dict[str, str]:
         """Note what these rows prove. Gives a doubtful cell for each column that is still open."""
         unproven = (each for each in columns if each.kind in STYLES and each.name not in self.found)
-        clues = {each.name: _clues(table[each.name], each.kind) for each in unproven if each.form != "seconds"}
+        clues = {each.name: _clues(table[each.name], each.kind) for each in unproven if not each.holds_spans}
         self.found |= {name: style for name, (style, _) in clues.items() if style}
         return {name: doubt for name, (_, doubt) in clues.items() if doubt}
 
-    def _style(self, column: Column) -> str | None:
-        """The user's, the column's own, or else the one on which the others of its kind agree."""
-        elsewhere = set(self.found.values()).intersection(STYLES.get(column.kind, ()))
-        agreed = elsewhere.pop() if len(elsewhere) == 1 else None
-        return self.given.get(column.kind) or self.found.get(column.name) or agreed
+    def _style(self, column: Column, columns: Sequence[Column]) -> str | None:
+        """The user's, the column's own, or else that of the others that training wrote alike."""
+        if column.kind not in STYLES:
+            return None
+        if own := self.given.get(column.kind) or self.found.get(column.name):
+            return own
+        proven = [each for each in columns if each.name in self.found] if self.found else []
+        alike = (each for each in proven if each.kind == column.kind and len({each.style, column.style} - {None}) < 2)
+        styles = {self.found[each.name] for each in alike}
+        return styles.pop() if len(styles) == 1 else None
 
     def _from_later_rows(self, column: Column, columns: Sequence[Column]) -> str | None:
         for later in self.ahead:
             self._gather(later, columns)
-            if self._style(column):
+            if self._style(column, columns):
                 break
-        return self._style(column)
+        return self._style(column, columns)
 
 
 def styled(rows: pd.DataFrame, columns: Sequence[Column]) -> list[Column]:
@@ -108,6 +118,15 @@ def _clues(values: pd.Series, kind: str) -> tuple[str | None, str | None]:
                 if doubt is None and len(set(found.values())) == 2:
                     doubt = cell
     return None, doubt
+
+
+def _looks_year_first(values: pd.Series) -> bool:
+    """As `24-01-15` does, in a column whose last part takes the values of a day, and whose first takes few."""
+    if len(values) <= 20:
+        return False
+    found = [re.match(r"(\d\d)[./-]\d\d[./-](\d\d)\b", cell) for cell in texts(values.iloc[:: len(values) // 500 + 1])]
+    firsts, lasts = ({int(each[part]) for each in found if each} for part in (1, 2))
+    return len(lasts) > max(20, len(firsts)) and min(lasts) >= 1 and 28 <= max(lasts) <= 31
 
 
 def _as_in_training(column: Column, doubt: str, separator: str | None) -> str | None:

@@ -51,14 +51,14 @@ def upgrade_model(saved: dict[str, Any]) -> dict[str, Any]:
 
 def _guess(values: pd.Series, kind: Kind | None, missing: tuple[str, ...]) -> Column:
     """In format 1, yes and no, spans and the rarer spellings of a date were categories, and 20240131 was a number."""
-    column = replace(guess_column(values, kind, missing), first_year=1969)
+    column = replace(guess_column(values.rename(""), kind, missing), name=str(values.name), first_year=1969)
     texts = set(map(key, sample_of(values.dropna()).tolist())) - {*MISSING, *missing}
     if kind or values.dtype.kind in "bmM" or isinstance(values.dtype, pd.PeriodDtype) or not texts:
         return column
     if column.kind == "date" and all(text.isdigit() for text in texts):
         return Column(column.name, "number")
     is_new = (
-        column.form == "seconds"
+        column.holds_spans
         or (column.kind == "boolean" and (values.dtype == "category" or not texts <= {"true", "false"}))
         or (column.kind == "date" and 2 * sum(bool(DATE.match(text)) for text in texts) < len(texts))
     )

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import groupby
 
 import pandas as pd
 
@@ -121,8 +120,10 @@ def deliver(
 
 
 def _types(prepared: Prepared) -> list[str]:
-    by_kind = groupby(sorted(prepared.columns, key=lambda column: column.kind), lambda column: column.kind)
-    return [f"Read as {kind}: {listing((column.name for column in columns), 20)}." for kind, columns in by_kind]
+    by_kind: dict[str, list[str]] = {}
+    for column in prepared.columns:
+        by_kind.setdefault("duration or time of day" if column.holds_spans else column.kind, []).append(column.name)
+    return [f"Read as {kind}: {listing(names, 20)}." for kind, names in sorted(by_kind.items())]
 
 
 def gather_evidence(prepared: Prepared, winner: Trial, model: Model) -> Evidence:

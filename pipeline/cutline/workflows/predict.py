@@ -11,7 +11,6 @@ import pandas as pd
 from cutline.data.breakage import Inspection
 from cutline.data.dataset import select
 from cutline.data.header import find_columns
-from cutline.data.kinds import sample_of
 from cutline.data.options import Reading
 from cutline.data.reading import Source, read_chunks
 from cutline.data.retyping import file_styles, retype
@@ -132,7 +131,7 @@ def _scored(
             # In CSV output, which has commas between its cells, a decimal comma would no longer be read as a number.
             numbers = [each for each in columns if each.kind == "number" and (typed or each.style == ",")]
             for each in (each for each in numbers if each.name not in plain):
-                plain[each.name] = _is_plain(each, sample_of(written[each.name]), features[each.name])
+                plain[each.name] = _is_plain(each, written[each.name], features[each.name])
             own = find_columns(chunk, names)
             chunk = chunk.assign(**{own[each.name]: features[each.name] for each in numbers if plain[each.name]})
         rows = model.read(features)
