@@ -15,9 +15,12 @@ VERBS = {
     ),
     "demo": ("[--beta B] [--trials N]", 'train on simulated data, registered as "demo"'),
     "study": ("[--data FILE --target COLUMN]", "show what tuning the threshold gains, on random forests"),
-    "predict": ("--model REF --data FILE --out FILE", "add probability and prediction to a table"),
-    "evaluate": ("--model REF --data FILE", "check a version's promise on fresh labelled rows"),
-    "retune": ("--model REF [--data FILE] [--beta B]", "make a version with a new threshold, without retraining"),
+    "predict": ("--model REF --data FILE --out FILE [--force]", "add probability, prediction and note to a table"),
+    "evaluate": ("--model REF --data FILE [--force]", "check a version's promise on fresh labelled rows"),
+    "retune": (
+        "--model REF [--data FILE] [--beta B] [--force]",
+        "make a version with a new threshold, without retraining",
+    ),
     "promote": (
         "--model REF [--data FILE] [--keep A,B] [--force] [--alias NAME]",
         "make a version the champion if it is better",
