@@ -5,6 +5,7 @@ export MLFLOW_DISABLE_TELEMETRY ?= true
 .PHONY: demo test lint install
 
 demo: .venv/installed
+	.venv/bin/python -m cutline.store
 	.venv/bin/mlflow run . --env-manager local
 	@echo 'To use mlflow and cutline in this shell: source .venv/bin/activate'
 

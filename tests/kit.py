@@ -13,6 +13,7 @@ import pandas as pd
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
 CUTLINE = [sys.executable, "-m", "cutline"]
+OBEYING = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] * (os.geteuid() == 0)  # file modes
 QUICK = {"trials": 3, "search.families": "xgboost,logistic"}
 
 

@@ -1,6 +1,7 @@
 import sys
 
 import pytest
+from mlflow.utils.string_utils import mslex_quote
 
 from cutline import InputError
 from cutline.arguments import VERBS, parse
@@ -16,6 +17,13 @@ def test_help_names_every_verb_and_imports_nothing_heavy():
 def test_values_arrive_as_typed():
     words = ["promote", "--model=a@b", "--positive", "-1", "--force", "--split.group", "a b", "--data", ""]
     assert parse(words).options == {"model": "a@b", "positive": "-1", "force": True, "split.group": "a b"}
+
+
+def test_what_mlflow_run_hands_over_on_windows(monkeypatch):
+    given = {"data": r"C:\my data\t.csv", "target": "Is Fraud", "positive": "", "split.group": "a b"}
+    line = "train --data={} --target={} --positive={} --split.group {}".format(*map(mslex_quote, given.values()))
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert parse(line.split(), as_project=True).options == {name: value for name, value in given.items() if value}
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,11 @@ def test_paths_are_relative_to_the_file(tmp_path):
     assert settings(tmp_path, "data: t.csv").data == str(tmp_path / "t.csv")
 
 
+@pytest.mark.parametrize(("target", "name"), [("Is Fraud?", "is_fraud"), ("ग्राहक छोड़ा", "ग्राहक_छोड़ा"), ("?", "model")])
+def test_the_models_name_keeps_the_targets_letters(target, name):
+    assert resolve({"target": target}).model_name == resolve({"model": name}).model_name == name
+
+
 def test_fixing_a_parameter_takes_it_out_of_the_search():
     family = resolve(given(None, {"families.xgboost.fixed.max_depth": "3"})).families["xgboost"]
     assert family.fixed["max_depth"] == 3 and "max_depth" not in family.space

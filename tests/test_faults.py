@@ -1,6 +1,5 @@
 """Kills, signals, races, outages and full disks, with real processes."""
 
-import os
 import random
 import signal
 import time
@@ -142,14 +141,6 @@ def test_a_full_disk_is_named_and_the_run_resumes(empty_folder, table):
     run_id = done.stderr.split("--resume ")[1].split()[0]
     assert command("train", "--resume", run_id)["version"] == 2
     assert [each.info.status for each in children(MlflowClient(sqlite_uri(empty_folder)), run_id)] == ["FINISHED"] * 41
-
-
-def test_a_read_only_store_is_named(empty_folder, table):
-    command(*train(table, "frozen", trials=1))
-    (empty_folder / "mlflow.db").chmod(0o444)
-    obeying = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] * (os.geteuid() == 0)
-    done = run(*obeying, *CUTLINE, "promote", "--model", "frozen/1")
-    assert done.returncode == 1 and "it is read-only" in done.stderr
 
 
 def test_a_model_that_does_not_load_gets_no_version(module_store, table, monkeypatch):

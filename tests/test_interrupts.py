@@ -47,6 +47,15 @@ def test_a_long_wait_is_broken_off():
     assert not woke
 
 
+def test_without_signals_to_threads_it_still_arrives(monkeypatch):
+    monkeypatch.delattr(signal, "pthread_kill")  # as on Windows
+    with pytest.raises(KeyboardInterrupt), orderly_interrupts():
+        press()
+        for step in range(6000):  # noqa: B007
+            time.sleep(0.01)
+    assert step < 5999
+
+
 @pytest.mark.parametrize("step", [str, redact])
 def test_it_is_not_lost_at_the_end_of_the_work(step):
     with pytest.raises(KeyboardInterrupt), orderly_interrupts(), suppress(KeyboardInterrupt):

@@ -11,11 +11,10 @@ from contextlib import ExitStack, suppress
 
 import pytest
 from mlflow import MlflowClient
-from mlflow.server.auth.client import AuthServiceClient
 
 import cutline
-from tests import story
-from tests.kit import CUTLINE, ROOT, children, command, customers, options, sqlite_uri, start, training_run, wait_until
+from tests import estimators, story
+from tests.kit import CUTLINE, ROOT, children, command, customers, options, start, training_run, wait_until
 from tests.servers import background, free_port, tracking_server
 
 
@@ -76,30 +75,6 @@ def test_the_whole_story_on_a_server_with_no_secret_stored(server, postgres, art
     assert not any(b"hunter2" in each.read_bytes() for each in artifacts.rglob("*") if each.is_file())
 
 
-def test_managing_the_model_is_enough_to_promote_and_reading_it_is_not(empty_folder, monkeypatch):
-    password = "a-long-password"
-    secrets = {"MLFLOW_AUTH_ADMIN_PASSWORD": password, "MLFLOW_FLASK_SERVER_SECRET_KEY": "key"}
-    monkeypatch.setenv("MLFLOW_TRACKING_PASSWORD", password)
-    monkeypatch.setenv("MLFLOW_TRACKING_USERNAME", "admin")
-    backend = sqlite_uri(empty_folder)
-    with tracking_server(backend, empty_folder, free_port(), "--app-name", "basic-auth", **secrets) as url:
-        monkeypatch.setenv("MLFLOW_TRACKING_URI", url)
-        for drop in ("usage", ""):
-            cutline.train(customers(), "churn", trials=1, drop=drop)
-        admin = AuthServiceClient(url)
-        for name in ("manager", "reader"):
-            admin.create_user(name, password)
-        admin.grant_user_permission("manager", "registered_model", "churn", "MANAGE")
-
-        monkeypatch.setenv("MLFLOW_TRACKING_USERNAME", "reader")
-        with pytest.raises(cutline.CutlineError, match="denies this user the permission") as error:
-            cutline.promote("churn/1")
-        assert error.value.status == 1
-        monkeypatch.setenv("MLFLOW_TRACKING_USERNAME", "manager")
-        assert [cutline.promote(f"churn/{number}").verdict for number in (1, 2)] == ["promoted"] * 2
-        assert cutline.rollback("churn").version == 1
-
-
 def test_an_outage_and_lost_answers_lose_and_repeat_nothing(server, table):
     relay, client = Relay(server), MlflowClient(server)
     with relay.listener:
@@ -124,9 +99,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(table, empty_folde
     address, stall = f"tcp://127.0.0.1:{free_port()}", empty_folder / "stalled"
     dask = [sys.executable, "-m", "dask"]
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    own = {"families.stalling.estimator": "tests.estimators.Stalling", "search.families": "xgboost,logistic,stalling"}
+    own = {"families.stalling.estimator": "misfits.Stalling", "search.families": "xgboost,logistic,stalling"}
     words = ["train", *options(table | own | {"trials": 10, "search.jobs": 2})]
-    path = {"PYTHONPATH": str(ROOT)}
+    path = {"PYTHONPATH": os.pathsep.join(map(str, [ROOT / "pipeline", estimators.install(empty_folder / "site")]))}
     with ExitStack() as stack:
         stack.enter_context(background(*dask, "scheduler", "--port", address.rpartition(":")[2], *local, **path))
         for _ in range(2):

@@ -1,6 +1,7 @@
 """The command line's words: verbs, options and help. Any setting is an option, so argparse does not fit."""
 
 import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,7 +60,7 @@ def usage(verb: str | None, conf: Path) -> str:
 
 def parse(words: list[str], as_project: bool = False) -> Request:
     """An empty value means that the option is not set, which is how MLproject spells its defaults."""
-    verb, *rest = words
+    verb, *rest = _unquoted(words) if as_project and sys.platform == "win32" else words
     if verb not in VERBS:
         raise InputError(f"There is no verb {verb!r}. {suggestion(verb, VERBS)}")
     options: dict[str, str | bool] = {}
@@ -97,6 +98,13 @@ def _flag(name: str, value: str) -> bool:
     return value.lower() in ("true", "yes", "1")
 
 
+def _unquoted(words: list[str]) -> list[str]:
+    """On Windows the quotes that `mlflow run` puts around a value arrive as text, and the value is split at spaces."""
+    return [word.replace('"', "") for word in re.findall(r'(?:"[^"]*"|\S)+', " ".join(words))]
+
+
 def _is_placeholder(value: str) -> bool:
-    """`mlflow run` hands over a path that was not given as an empty folder."""
+    """`mlflow run` hands over a path that was not given as an empty folder, and may spell empty text as `""`."""
+    if value == '""':
+        return True
     return bool(re.search(r"[/\\]param_\d+[/\\]?$", value)) and Path(value).is_dir() and not any(Path(value).iterdir())

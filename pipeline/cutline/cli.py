@@ -5,6 +5,7 @@ import gc
 import json
 import os
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -17,9 +18,9 @@ from typing import Any, NoReturn, TextIO
 import cutline
 from cutline.arguments import Request, parse, usage
 from cutline.errors import CutlineError, Refused, cause, redact
-from cutline.interrupts import orderly_interrupts
+from cutline.interrupts import interrupt_main, orderly_interrupts
 from cutline.locations import CONF
-from cutline.store.address import probe
+from cutline.store.address import TRACKING, probe
 from cutline.workflows.caller import CALLER, Caller
 
 STOP_SECONDS = 4
@@ -73,7 +74,7 @@ def _tell(outcome: str, result: Any, message: str | None, out: TextIO, as_json: 
 
 
 def _run(request: Request, out: TextIO) -> Any:
-    probe(os.environ.get("MLFLOW_TRACKING_URI", ""))
+    probe(os.environ.get(TRACKING, ""))
     if not os.environ.get("CUTLINE_DEBUG"):
         warnings.simplefilter("ignore")  # what users need to know is in the summary
     gc.disable()  # imports make millions of objects that live to the end
@@ -91,6 +92,8 @@ def _serve(request: Request, out: TextIO) -> NoReturn:
 
     server = ui(*map(str, request.options.values()))
     print(f"The MLflow UI is at {server.address}" + " (Ctrl-C stops it)" * bool(server.command), file=out, flush=True)
+    if server.command and sys.platform == "win32":  # where exec would leave the server behind, deaf to Ctrl-C
+        _leave(subprocess.call(server.command, env=server.environment))
     if server.command:
         os.execve(server.command[0], server.command, server.environment)
     _leave(0)
@@ -121,7 +124,7 @@ def _stopping_on_signals(caller: Caller) -> Iterator[None]:
     def watch(parent: int) -> None:
         while os.getppid() == parent:
             time.sleep(0.5)
-        os.kill(os.getpid(), signal.SIGTERM)
+        interrupt_main()
 
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts a background job with it ignored
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))

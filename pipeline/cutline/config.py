@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -84,7 +85,11 @@ class Settings(Section):
 
     @property
     def model_name(self) -> str:
-        return self.model or re.sub(r"\W+", "_", str(self.target).lower()).strip("_")[:100] or "model"
+        # In many scripts a vowel is a mark, which is no letter to a regular expression.
+        kept = (
+            each if unicodedata.category(each)[0] in "LMN" or each == "_" else " " for each in str(self.target).lower()
+        )
+        return self.model or "_".join("".join(kept).split()).strip("_")[:100] or "model"
 
     def stored(self) -> Tree:
         """What is kept with a run. A cluster's address may hold credentials, and changes no result."""
@@ -132,6 +137,12 @@ def merge(base: Tree, over: Tree, path: tuple[str, ...] = ()) -> Tree:
     return merged
 
 
+def _joined(base: Tree, over: Tree) -> Tree:
+    """The words of one source, where none takes another's place as in `merge`."""
+    both = [name for name in over if isinstance(over[name], dict) and isinstance(base.get(name), dict)]
+    return base | over | {name: _joined(base[name], over[name]) for name in both}
+
+
 def nest(flat: Mapping[str, Any], path: tuple[str, ...] = ()) -> Tree:
     """Spell out dotted keys as sections, and leave out what is not set."""
     tree: Tree = {}
@@ -150,7 +161,7 @@ def nest(flat: Mapping[str, Any], path: tuple[str, ...] = ()) -> Tree:
             continue
         elif isinstance(value, Path) or name == "positive":
             value = str(value)
-        tree = merge(tree, {name: value}, path)
+        tree = _joined(tree, {name: value})
     return tree
 
 
@@ -166,7 +177,7 @@ def _typed(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_typed(each) for each in value]
     if isinstance(value, dict):
-        return {name: _typed(each) for name, each in value.items()}
+        return {str(name): _typed(each) for name, each in value.items()}
     if not isinstance(value, str):
         return value
     if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", value):

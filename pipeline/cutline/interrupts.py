@@ -5,6 +5,7 @@ keeps the store locked, a finalizer swallows the interrupt, and compiled code tu
 """
 
 import inspect
+import os
 import signal
 import sys
 import threading
@@ -24,11 +25,13 @@ def orderly_interrupts(announce: Callable[[], None] = lambda: None) -> Iterator[
 
     A handler that the program has set is left alone.
     """
-    main = threading.main_thread()
-    if threading.current_thread() is not main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+    if (
+        threading.current_thread() is not threading.main_thread()
+        or signal.getsignal(signal.SIGINT) is not signal.default_int_handler
+    ):
         yield
         return
-    overdue = threading.Timer(PATIENCE_SECONDS, lambda: signal.pthread_kill(main.ident or 0, signal.SIGINT))
+    overdue = threading.Timer(PATIENCE_SECONDS, interrupt_main)
     deadline = None
 
     def on_signal(*_: Any) -> None:
@@ -59,7 +62,15 @@ def orderly_interrupts(announce: Callable[[], None] = lambda: None) -> Iterator[
             interrupt()
 
 
+def interrupt_main() -> None:
+    """Press Ctrl-C from another thread, waking the main one if it waits. On Windows any SIGINT wakes it."""
+    if hasattr(signal, "pthread_kill"):
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+    else:
+        signal.raise_signal(signal.SIGINT)
+
+
 def _is_step(code: CodeType) -> bool:
     """A generator is no step, because it is also entered to clean up."""
-    own = code.co_filename.startswith(f"{PACKAGE}/") and code.co_filename != __file__
+    own = code.co_filename.startswith(f"{PACKAGE}{os.sep}") and code.co_filename != __file__
     return own and not code.co_flags & inspect.CO_GENERATOR

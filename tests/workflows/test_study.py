@@ -18,3 +18,10 @@ def test_on_a_users_table(module_store):
     assert cutline.study(customers(500), "churn").metrics["roc_auc"] > 0.75
     with pytest.raises(cutline.InputError, match="both data and target"):
         cutline.study(target="churn")
+
+
+def test_a_settings_file_names_the_table(module_store, tmp_path):
+    customers(300).to_csv(tmp_path / "t.csv", index=False)
+    (tmp_path / "s.yaml").write_text("data: t.csv\ntarget: churn\nsplit: {folds: 2}")
+    result = cutline.study(config=tmp_path / "s.yaml")
+    assert module_store.get_run(result.run_id).data.params["settings.target"] == "churn"

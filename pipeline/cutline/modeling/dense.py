@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from cutline.modeling.families import Candidate, build_estimator
+from cutline.modeling.families import Candidate, build_estimator, with_class_numbers
 from cutline.modeling.problem import Problem
 from cutline.runtime.learners import Learner
 from cutline.runtime.matrix import expand
@@ -70,7 +70,7 @@ def fit_dense(problem: Problem, candidate: Candidate, fold: int | None) -> tuple
         basis = _basis(problem, params)
         # The solver's tolerance is absolute, and the gradient shrinks with the share of the rarer class.
         tolerance = 2e-3 * min(problem.truth.base_rate, 1 - problem.truth.base_rate)
-        estimator = LogisticRegression(**{"tol": tolerance, "random_state": problem.seed} | params)
+        estimator = LogisticRegression(**{"tol": tolerance, "random_state": problem.seed} | with_class_numbers(params))
     else:
         basis, estimator = _basis(problem, {}), build_estimator(path, params, problem.seed)
     rows = problem.training_rows(fold, problem.keep_rates(candidate))

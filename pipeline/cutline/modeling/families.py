@@ -42,6 +42,13 @@ class Candidate:
     undersample: float | None = None
 
 
+def with_class_numbers(params: dict[str, Any]) -> dict[str, Any]:
+    """The keys of settings are text, and a model's classes are 0 and 1."""
+    if not isinstance(weights := params.get("class_weight"), dict):
+        return params
+    return params | {"class_weight": {int(label): weight for label, weight in weights.items()}}
+
+
 def build_estimator(path: str, params: dict[str, Any], seed: int) -> Any:
     """A scikit-learn classifier, seeded and on one thread unless `params` say otherwise."""
     module, _, name = path.rpartition(".")
@@ -51,7 +58,7 @@ def build_estimator(path: str, params: dict[str, Any], seed: int) -> Any:
         raise InputError(f"Cannot import {path}. Install its package, or mend the path. {cause(error)}") from None
     if not (isinstance(kind, type) and hasattr(kind, "fit") and hasattr(kind, "get_params")):
         raise InputError(f"{path} is not a scikit-learn-compatible classifier.")
-    estimator = kind(**params)
+    estimator = kind(**with_class_numbers(params))
     known = estimator.get_params().keys() - params.keys()
     defaults = {"random_state": seed, "n_jobs": 1}
     return estimator.set_params(**{name: value for name, value in defaults.items() if name in known})

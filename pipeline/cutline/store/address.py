@@ -1,28 +1,26 @@
 """Where the store is, and whether it answers. This is known before MLflow's slow import."""
 
 import os
-from pathlib import Path
-from urllib.parse import quote, unquote, urlencode, urlsplit
+from urllib.parse import quote, urlencode
 
 from cutline.errors import InputError, redact
 
-PROBE_SECONDS = 2
+TRACKING, REGISTRY = "MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI"
+# A wrong address takes no connection. A server that has taken one may be slow, and gets longer.
+CONNECT_SECONDS, ANSWER_SECONDS = 4, 30
 LOCAL_UI_PORT = 5000
 MODE = "workflowType=machine_learning"  # the UI would open in its GenAI mode
-
-
-def sqlite_file(uri: str) -> Path | None:
-    return Path(unquote(urlsplit(uri).path[1:])).absolute() if uri.startswith("sqlite:///") else None
 
 
 def is_server(uri: str) -> bool:
     return uri.lower().startswith(("http://", "https://"))
 
 
-def probe(uri: str) -> None:
+def probe(uri: str, variable: str = TRACKING) -> None:
     """MLflow would retry a wrong address for minutes."""
     scheme = uri.partition("://")[0].partition("+")[0]
-    fix = "Mend MLFLOW_TRACKING_URI, or unset it to use mlflow.db in this folder."
+    default = "mlflow.db in this folder" if variable == TRACKING else "the tracking store's registry"
+    fix = f"Mend {variable}, or unset it to use {default}."
     if is_server(uri):
         import requests
 
@@ -30,10 +28,15 @@ def probe(uri: str) -> None:
         try:
             status = requests.get(
                 uri.rstrip("/") + "/api/2.0/mlflow/experiments/get?experiment_id=0",
-                timeout=PROBE_SECONDS,
+                timeout=(CONNECT_SECONDS, float(os.environ.get("MLFLOW_HTTP_REQUEST_TIMEOUT", ANSWER_SECONDS))),
                 verify=verify and os.environ.get("MLFLOW_TRACKING_SERVER_CERT_PATH", True),
                 cert=os.environ.get("MLFLOW_TRACKING_CLIENT_CERT_PATH"),
             ).status_code
+        except requests.ReadTimeout:
+            raise InputError(
+                f"The server at {redact(uri)} takes the connection, but does not answer in time. If it is only slow, "
+                f"set MLFLOW_HTTP_REQUEST_TIMEOUT to more seconds. {fix}"
+            ) from None
         except (requests.RequestException, ValueError) as error:
             raise InputError(f"No MLflow server answers at {redact(uri)} ({type(error).__name__}). {fix}") from None
         if status >= 500:
@@ -42,7 +45,7 @@ def probe(uri: str) -> None:
         import sqlalchemy
 
         try:
-            timeout = {"timeout" if scheme == "mssql" else "connect_timeout": PROBE_SECONDS}
+            timeout = {"timeout" if scheme == "mssql" else "connect_timeout": CONNECT_SECONDS}
             sqlalchemy.create_engine(uri, connect_args=timeout, poolclass=sqlalchemy.NullPool).connect().close()
         except ImportError as error:
             raise InputError(f"{redact(uri)} needs the database driver {error.name}. Install it.") from None

@@ -1,121 +1,186 @@
-"""Opening the store that MLflow itself would use, creating it safely if it is a new SQLite file."""
+"""Opening the store and the registry that MLflow itself would use, and telling their failures in one line."""
 
-import logging
 import os
-import shutil
+import sqlite3
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
 import mlflow
-from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Experiment
 from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
 from cutline.errors import CutlineError, InputError, cause, redact
-from cutline.store.address import probe, sqlite_file
+from cutline.store import local
+from cutline.store.address import REGISTRY, TRACKING, probe
+from cutline.store.isolation import environment, isolated
+from cutline.store.relocation import follow
 
 T = TypeVar("T")
 OUTAGE_SECONDS = 240
-QUIET = {
-    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
-    "MLFLOW_UV_AUTO_DETECT": "false",  # it would copy the working folder's uv.lock into the model
-}
+FAILURES = (MlflowException, SQLAlchemyError, sqlite3.Error, OSError)
 
 
 class Store:
-    """Nothing is opened or created until `client` is first used."""
+    """Nothing is opened or created until `client` or `registry` is first used."""
 
-    def __init__(self, uri: str, create: bool) -> None:
-        self.file, self.create = sqlite_file(uri), create
-        self.uri = uri
+    def __init__(self, uri: str, registry_uri: str, create: bool) -> None:
+        self.uri, self.registry_uri, self.create = uri, registry_uri, create
+        self.file, self.registry_file = local.sqlite_file(uri), local.sqlite_file(registry_uri)
+        self.patience = 0 if self.file and self.registry_file else OUTAGE_SECONDS
+
+    @property
+    def has_own_registry(self) -> bool:
+        return self.registry_uri.rstrip("/") == self.uri.rstrip("/")
+
+    @property
+    def name(self) -> str:
+        return redact(self.uri) + ("" if self.has_own_registry else f" or its registry {redact(self.registry_uri)}")
 
     @cached_property
     def client(self) -> MlflowClient:
-        if self.create and self.file and not self.exists:
-            _create_sqlite(self.file)
-        self.require()
-        try:
-            return MlflowClient(self.uri)
-        except MlflowException as error:
-            raise InputError(f"Cannot open the store {redact(self.uri)}. {cause(error)}") from None
+        with self._opening(self.uri, self.file, TRACKING):
+            return MlflowClient(self.uri, self.registry_uri)
+
+    @cached_property
+    def registry(self) -> MlflowClient:
+        """The same client, once the registry is known to be usable."""
+        if self.registry_uri.startswith(("databricks", "uc:")):
+            raise InputError(
+                f"The registry {redact(self.registry_uri)} is Unity Catalog's or Databricks', which Cutline does not "
+                f"support. Set {REGISTRY} to an MLflow server or a database."
+            )
+        client = self.client
+        if not self.has_own_registry:
+            probe(self.registry_uri, REGISTRY)
+            with self._opening(self.registry_uri, self.registry_file, REGISTRY):
+                client.search_registered_models(max_results=1)
+        return client
 
     @property
     def exists(self) -> bool:
-        return not self.file or _exists(self.file)
+        return all(local.is_made(file) for file in (self.file, self.registry_file) if file)
 
-    def require(self) -> None:
-        if not self.exists:
-            raise InputError(
-                f"There is no MLflow store at {self.file}. Work in the folder where you trained, "
-                "or set MLFLOW_TRACKING_URI."
-            )
+    @contextmanager
+    def _opening(self, uri: str, file: Path | None, variable: str) -> Iterator[None]:
+        if file and not local.is_made(file):
+            if not self.create:
+                raise InputError(
+                    f"There is no MLflow store at {file}. Work in the folder where you trained, or set {variable}."
+                )
+            local.make(file)
+        half_made = file is not None and local.is_half_made(file)  # MLflow can finish some of these
+        try:
+            yield
+        except Exception as error:  # a migration that is taken up again fails in many ways
+            if _reason(error):
+                raise
+            if half_made:
+                raise InputError(
+                    f"The store {file} is half made: MLflow was stopped while creating it, or is still at it. "
+                    "It holds no runs or models, so delete that file and try again."
+                ) from None
+            raise InputError(f"Cannot open the store {redact(uri)}. {cause(error)}") from None
+        if file:
+            follow(file)
 
     def experiment(self, name: str | None, fallback: str | None = None) -> str:
         """The id of the experiment of that name, else of the one that the environment names, else `fallback`."""
-        name = name or os.environ.get("MLFLOW_EXPERIMENT_NAME")
+        number = os.environ.get("MLFLOW_EXPERIMENT_ID")  # `mlflow.set_experiment` sets it, and outranks the name
+        name = name or (None if number else os.environ.get("MLFLOW_EXPERIMENT_NAME"))
         found: Experiment | None
         if not name:
-            found = self.client.get_experiment(os.environ.get("MLFLOW_EXPERIMENT_ID") or fallback or "0")
+            found = or_none(lambda: self.client.get_experiment(number or fallback or "0"))
         elif not (found := self.client.get_experiment_by_name(name)):
             # MLflow would put the artifacts under the working folder, which under `mlflow run` may be a passing clone.
-            beside = (self.file.parent / "mlruns" / uuid.uuid4().hex[:8]).as_uri() if self.file else None
-            with unless_it_exists():
+            beside = (self.file.parent / local.ARTIFACTS / uuid.uuid4().hex[:8]).as_uri() if self.file else None
+            with self.trying(f"create the experiment {name!r}"), unless_it_exists():
                 self.client.create_experiment(name, beside)
             found = self.client.get_experiment_by_name(name)
-        if found is None or found.lifecycle_stage != "active":
+        if found is None:
+            raise InputError(
+                f"There is no experiment {name or number or fallback or '0'!r} in {redact(self.uri)}. "
+                "Name one in the setting `experiment`."
+            )
+        if found.lifecycle_stage != "active":
             raise InputError("That experiment is deleted. Restore it, or name another in the setting `experiment`.")
         return found.experiment_id
 
     def persist(self, step: Callable[[], T]) -> T:
         """Repeat `step` through an outage. It must be safe to repeat after a lost response."""
-        deadline = time.monotonic() + (0 if self.file else OUTAGE_SECONDS)
+        deadline = time.monotonic() + self.patience
         while True:
             try:
                 return step()
             except MlflowException as error:
                 passing = error.error_code in ("INTERNAL_ERROR", "TEMPORARILY_UNAVAILABLE")
-                if not passing or time.monotonic() > deadline:
+                if not passing or _reason(error) or time.monotonic() >= deadline:
                     raise
             time.sleep(1)
+
+    @contextmanager
+    def trying(self, act: str) -> Iterator[None]:
+        """A first write, whose failure names the `act`. No work is at stake yet, so no outage is waited out."""
+        patience, self.patience = self.patience, 0
+        try:
+            with environment({"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2"}):
+                yield
+        except FAILURES as error:
+            raise CutlineError(f"Cannot {act}. {_explain(error, self)}") from error
+        finally:
+            self.patience = patience
 
 
 @contextmanager
 def connect(create: bool = False) -> Iterator[Store]:
-    """The store, with MLflow kept quiet and its failures told in one line."""
-    store = Store(mlflow.get_tracking_uri(), create)
+    store = Store(mlflow.get_tracking_uri(), mlflow.get_registry_uri(), create)
     probe(store.uri)
-    with ExitStack() as stack:
-        for name in QUIET.keys() - os.environ.keys():
-            stack.callback(os.environ.pop, name, None)
-            os.environ[name] = QUIET[name]
-        for logger in map(logging.getLogger, ("mlflow", "alembic", "urllib3")):
-            stack.callback(logger.setLevel, logger.level)
-            logger.setLevel(logging.CRITICAL)
+    with isolated():
         try:
             yield store
-        except (MlflowException, SQLAlchemyError, OSError) as error:
+        except FAILURES as error:
             told = CutlineError(_explain(error, store))
             told.__notes__ = getattr(error, "__notes__", [])
             raise told from error
 
 
 def _explain(error: Exception, store: Store) -> str:
-    if any(sign in str(error) for sign in ("No space left", "disk is full", "Disk quota")):
-        return "The disk is full. Free some space."
-    if "readonly database" in str(error):
-        return f"Cannot write to the store {redact(store.uri)}: it is read-only. Get write access to it and its folder."
-    if getattr(error, "error_code", None) == "PERMISSION_DENIED":
-        return f"The store {redact(store.uri)} denies this user the permission. Ask its administrator. {cause(error)}"
-    where = "A file operation" if isinstance(error, OSError) else f"The store {redact(store.uri)}"
+    if reason := _reason(error):
+        return reason.format(store=store.name)
+    if isinstance(error, PermissionError) and error.filename:
+        return f"This user has no permission for {error.filename}. Get read and write access to it and its folder."
+    if "error responses" in str(error):
+        return (
+            f"The server {store.name} keeps answering with an error, whose cause is in its log. "
+            "Its database or artifact folder may be read-only or full."
+        )
+    where = "A file operation" if isinstance(error, OSError) else f"The store {store.name}"
     return f"{where} failed. {cause(error)}"
+
+
+def _reason(error: Exception) -> str | None:
+    """The causes that no waiting mends."""
+    text, code = str(error), getattr(error, "error_code", None)
+    if any(sign in text for sign in ("No space left", "disk is full", "Disk quota")):
+        return "The disk is full. Free some space."
+    if "readonly database" in text or "read-only transaction" in text:
+        return "The store {store} takes no writes: it is read-only. Get write access to it and its folder."
+    if "unable to open database file" in text:
+        return "The file of the store {store} cannot be opened. Get read and write access to it and its folder."
+    if code == "PERMISSION_DENIED" or "403 Client Error" in text:
+        return "The store {store} denies this user the permission. Ask its administrator."
+    if code in ("UNAUTHENTICATED", "CUSTOMER_UNAUTHORIZED"):
+        return (
+            "The store {store} does not accept the login. Set MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD, "
+            "or MLFLOW_TRACKING_TOKEN."
+        )
+    return None
 
 
 @contextmanager
@@ -135,24 +200,3 @@ def or_none(fetch: Callable[[], T]) -> T | None:
         if error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
             raise
         return None
-
-
-def _exists(file: Path) -> bool:
-    return file.exists() and file.stat().st_size > 0
-
-
-def _create_sqlite(file: Path) -> None:
-    """A store that is half made cannot be opened again, so it is made aside and then renamed."""
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
-    aside = file.with_name(f".{file.name}.new")
-    with FileLock(file.with_name(f"{file.name}.lock")):
-        if _exists(file):
-            return
-        with suppress(FileNotFoundError):
-            shutil.rmtree(aside)
-        aside.mkdir()
-        made = aside / f"{uuid.uuid4().hex}.db"
-        SqlAlchemyStore(f"sqlite:///{made}", str(file.parent / "mlruns")).engine.dispose()
-        made.replace(file)
-        aside.rmdir()

@@ -1,6 +1,7 @@
 """Moving an alias such as `champion`: one move at a time, with a history to roll back through."""
 
 import json
+import re
 import time
 import uuid
 from collections.abc import Iterator
@@ -8,10 +9,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
+from typing import Annotated
 
 from mlflow.exceptions import MlflowException
+from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
-from cutline.errors import Refused
+from cutline.errors import InputError, Refused
 from cutline.report.words import markdown
 from cutline.store.connection import Store, or_none
 from cutline.store.runs import user
@@ -20,6 +23,14 @@ from cutline.store.versions import Version, aliases, get_version
 REMEMBERED = 500
 # A claim this old, whose move never came, was left by a process that died.
 ABANDONED_SECONDS = 30
+
+
+class Saved(BaseModel):
+    """The history tag, which anyone who manages the model can edit."""
+
+    versions: list[Annotated[int, Field(gt=0, lt=2**31)]]
+    moves: int
+    by_hand: list[NonNegativeInt] = []
 
 
 @dataclass(frozen=True)
@@ -100,13 +111,24 @@ class History:
 
 
 def read_history(store: Store, name: str, alias: str) -> History:
-    current = aliases(store, name).get(alias)
-    tag = store.client.get_registered_model(name).tags.get(f"cutline.history.{alias}")
-    record = json.loads(tag or '{"versions": [], "moves": 0}')
-    holders, by_hand = record["versions"], record.get("by_hand", [])
+    if not re.fullmatch(r"[\w-]+", alias) or re.fullmatch(r"v\d+|latest", alias.lower()):
+        raise InputError(
+            f"MLflow takes no alias {alias!r}: it keeps latest, v1, v2 and so on for itself, and allows only letters, "
+            "digits, underscores and hyphens. Name another, such as staging."
+        )
+    current, key = aliases(store, name).get(alias), f"cutline.history.{alias}"
+    tag = store.client.get_registered_model(name).tags.get(key)
+    try:
+        saved = Saved.model_validate_json(tag) if tag else Saved(versions=[], moves=0)
+    except ValidationError:
+        raise InputError(
+            f"The tag {key} of the model {name} was edited, and cannot be read. Put it back, or delete it: "
+            f"{alias} then stays where it is, and only its earlier holders are forgotten."
+        ) from None
+    holders, by_hand = saved.versions, [place for place in saved.by_hand if place < len(saved.versions)]
     if current and holders[-1:] != [current]:
         holders, by_hand = [*holders, current], [*by_hand, len(holders)]
-    return History(store, name, alias, current, holders, by_hand, record["moves"])
+    return History(store, name, alias, current, holders, by_hand, saved.moves)
 
 
 def record_verdict(version: Version, alias: str, verdict: str, reasons: list[str]) -> None:

@@ -23,7 +23,7 @@ def claim(run: Run, key: str) -> bool:
     """Whether this process is the first to ask for `key`. A param can be written only once, even in a race."""
     token = f"{time.time():.0f}-{uuid.uuid4().hex[:8]}"
     with suppress(MlflowException):
-        run.store.client.log_param(run.id, key, token, synchronous=True)
+        run.store.client.log_param(run.id, key, token)
     return run.fetch().data.params.get(key) == token
 
 
@@ -52,7 +52,8 @@ def lease(run: Run) -> Iterator[None]:
                 with suppress(MlflowException):
                     beat()
 
-        beat()
+        with run.store.trying(f"write to the run {run.id}"):
+            beat()
         if not claim(run, f"cutline.attempt.{sum(key.startswith('cutline.attempt.') for key in data.params) + 1}"):
             raise InputError(f"{busy} Let it finish, or stop it first.")
         ended = threading.Event()

@@ -9,16 +9,22 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from mlflow.entities import Metric, Param, RunTag
 from mlflow.entities import Run as Record
+from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.artifact_repo import ArtifactRepository
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from cutline.errors import CutlineError, InputError, redact
 from cutline.runtime.model import FORMAT, Labels
 from cutline.store.connection import Store, or_none
+from cutline.store.isolation import without_active_model
+from cutline.store.relocation import artifact_root, local_path
 
 PARENT = "mlflow.parentRunId"
 LABELS = "cutline.labels"
@@ -33,6 +39,18 @@ class Run:
 
     def fetch(self) -> Record:
         return self.store.persist(lambda: self.store.client.get_run(self.id))
+
+    @cached_property
+    def files(self) -> ArtifactRepository:
+        """The client would remember the place by the run's id, which a copy of the store shares."""
+        location = self.fetch().info.artifact_uri
+        root = artifact_root(local_path(location))
+        if self.store.file and root and not root.parent.exists():
+            raise InputError(
+                f"The store {self.store.file} keeps this experiment's files in {root}, which is gone. Put that "
+                "folder back, or beside the store. To go on without it, name a new experiment."
+            )
+        return get_artifact_repository(location, tracking_uri=self.store.uri)
 
     @property
     def format(self) -> int:
@@ -52,18 +70,18 @@ class Run:
             [Param(name, redact(str(value))) for name, value in (params or {}).items()],
             [RunTag(name, str(value)) for name, value in (tags or {}).items()],
         )
-        self.store.persist(lambda: self.store.client.log_batch(self.id, *batch, synchronous=True))
+        self.store.persist(lambda: without_active_model(lambda: self.store.client.log_batch(self.id, *batch)))
 
     def write(self, files: Mapping[str, bytes]) -> None:
         with tempfile.TemporaryDirectory() as folder:
             for name, content in files.items():
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(folder, name).write_bytes(content)
-            self.store.persist(lambda: self.store.client.log_artifacts(self.id, folder))
+            self.store.persist(lambda: self.files.log_artifacts(folder))
 
     def read(self, name: str) -> bytes:
         with tempfile.TemporaryDirectory() as folder:
-            return Path(self.store.client.download_artifacts(self.id, name, folder)).read_bytes()
+            return Path(self.files.download_artifacts(name, folder)).read_bytes()
 
     def end(self, status: str = "FINISHED") -> None:
         self.store.persist(lambda: self.store.client.set_terminated(self.id, status))
@@ -85,7 +103,8 @@ class Run:
         """Remove the children that a kill or a lost response left half written."""
         for record in self.store.persist(lambda: self.children("attributes.status = 'RUNNING'")):
             self.store.client.set_terminated(record.info.run_id, "KILLED")
-            self.store.client.delete_run(record.info.run_id)
+            with suppress(MlflowException):  # deleting takes a higher right than training, and KILLED is enough
+                self.store.client.delete_run(record.info.run_id)
 
 
 def start_run(store: Store, experiment_id: str, name: str, tags: dict[str, str], seconds: float = 0) -> Run:
@@ -106,7 +125,9 @@ def labels_tag(labels: Labels) -> str:
 
 
 def tagged_labels(tags: Mapping[str, str]) -> Labels | None:
-    return Labels(*json.loads(tags[LABELS])) if LABELS in tags else None
+    with suppress(KeyError, TypeError, ValueError):  # absent, or edited by hand
+        return Labels(*json.loads(tags[LABELS]))
+    return None
 
 
 def user() -> str:
@@ -117,6 +138,8 @@ def user() -> str:
 
 
 def check_format(version: object, what: str) -> None:
+    if not str(version).isdecimal():
+        raise InputError(f"{what} has the format {version!r}, which was edited by hand. Put its number back.")
     if int(str(version)) > FORMAT:
         raise InputError(f"{what} has format {version}, and this Cutline reads up to {FORMAT}. Upgrade Cutline.")
 
@@ -125,7 +148,8 @@ def check_format(version: object, what: str) -> None:
 def recording(run: Run, verb: str) -> Iterator[Run]:
     """Keep the run's status true, and its outcome in a tag too, since `mlflow run` overwrites the status."""
     try:
-        run.store.client.update_run(run.id, "RUNNING")
+        with run.store.trying(f"write to the run {run.id}"):
+            run.store.client.update_run(run.id, "RUNNING")
         run.log(tags={"cutline.verb": verb, "cutline.format": run.format, "outcome": "running"})
         yield run
         run.discard_unfinished()

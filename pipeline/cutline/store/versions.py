@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import mlflow
 from mlflow.entities import LoggedModelOutput
@@ -18,7 +19,10 @@ from cutline.runtime.model import FORMAT, Labels, Model
 from cutline.store import packaging
 from cutline.store.connection import Store, or_none, unless_it_exists
 from cutline.store.evidence import Evidence
+from cutline.store.isolation import forgetting_model_code
+from cutline.store.loading import Loaded, load
 from cutline.store.migration import upgrade_training
+from cutline.store.relocation import local_path
 from cutline.store.runs import LABELS, Run, find_run, labels_tag, tagged_labels
 
 CHALLENGER = "challenger"
@@ -44,7 +48,7 @@ class Version:
 
     @property
     def model(self) -> Model:
-        return self._loaded[0]
+        return self._loaded.model
 
     @cached_property
     def training(self) -> dict[str, Any]:
@@ -52,9 +56,10 @@ class Version:
 
         `stated` says whether a retune named its objective.
         """
-        if "leaks" in (training := self._loaded[1]):
+        if "leaks" in (training := self._loaded.training):
             return training
-        number = int(self.record.tags.get("retuned_from", 0))
+        tag = self.record.tags.get("retuned_from", "")
+        number = int(tag) if tag.isdecimal() else 0
         source = get_version(self.store, self.name, number) if 0 < number < self.number else None
         return upgrade_training(training, source.training if source else None)
 
@@ -64,12 +69,16 @@ class Version:
         return tagged_labels(self.record.tags) or self.model.labels
 
     @cached_property
-    def _loaded(self) -> tuple[Model, dict[str, Any]]:
+    def _loaded(self) -> Loaded:
         with tempfile.TemporaryDirectory() as folder:
-            return packaging.load(self.download(folder), self.ref)
+            return load(self.download(folder), self.ref)
 
     def download(self, folder: str) -> Path:
         source = self.store.client.get_model_version_download_uri(self.name, str(self.number))
+        if (path := local_path(source)) and not path.exists():
+            raise InputError(
+                f"The files of {self.ref} are gone from {path}. If the store was moved, put its mlruns beside it."
+            )
         return Path(mlflow.artifacts.download_artifacts(source, dst_path=folder, tracking_uri=self.store.uri))
 
     @cached_property
@@ -87,10 +96,11 @@ class Version:
     def warnings(self) -> list[str]:
         tagged, real = self.record.tags.get("threshold"), self.model.threshold
         if tagged == repr(real):
-            return []
+            return list(self._loaded.warnings)
         return [
+            *self._loaded.warnings,
             f"The threshold tag of {self.ref} reads {tagged}, but the model decides at {real!r}. "
-            "Editing the tag changes nothing: use retune to move the threshold."
+            "Editing the tag changes nothing: use retune to move the threshold.",
         ]
 
     def annotate(self, tags: dict[str, Any], paragraph: str) -> None:
@@ -104,11 +114,11 @@ class Version:
 
 
 def aliases(store: Store, name: str) -> dict[str, int]:
-    registered = or_none(lambda: store.client.get_registered_model(name))
+    registered = or_none(lambda: store.registry.get_registered_model(name))
     if registered is None:
         known = [each.name for each in store.client.search_registered_models()]
         advice = suggestion(name, known) if known else "Train one first."
-        raise InputError(f"There is no model {redact(name)!r} in {redact(store.uri)}. {advice}")
+        raise InputError(f"There is no model {redact(name)!r} in {redact(store.registry_uri)}. {advice}")
     return {alias: int(number) for alias, number in registered.aliases.items()}
 
 
@@ -119,7 +129,8 @@ def get_version(store: Store, name: str, number: int) -> Version | None:
 
 def current_labels(store: Store, name: str, alias: str) -> dict[str, Labels]:
     """The labels of the version that holds the alias and of the challenger, in that order. No store is created."""
-    registered = or_none(lambda: store.client.get_registered_model(name)) if store.exists else None
+    with store.trying(f"read the model {name!r}"):
+        registered = or_none(lambda: store.registry.get_registered_model(name)) if store.exists else None
     numbers = [registered.aliases.get(each) for each in (alias, CHALLENGER)] if registered else []
     return labels_of([get_version(store, name, number) for number in numbers if number])
 
@@ -160,7 +171,7 @@ def register(
     run: Run, name: str, model: Model, evidence: Evidence, training: dict[str, Any], tags: dict[str, Any], text: str
 ) -> Version:
     """Make the challenger. A run that asks twice for the same tags gets one version, so a resumed run adds none."""
-    store, client = run.store, run.store.client
+    store, client = run.store, run.store.registry
     tags = {key: str(value)[:MAX_TEXT] for key, value in tags.items()}
     tags |= {
         "threshold": repr(model.threshold),
@@ -169,19 +180,21 @@ def register(
     }
 
     def made() -> list[ModelVersion]:
-        own = client.search_model_versions(f"run_id = '{run.id}'")
-        alike = [each for each in own if each.name == name and each.tags.get("trials") == tags.get("trials")]
-        return sorted(alike, key=lambda each: int(each.version))
+        # Not every registry can search by run, or gives tags with what it finds.
+        own = [
+            client.get_model_version(name, each.version) for each in all_versions(store, name) if each.run_id == run.id
+        ]
+        return [each for each in own if each.tags.get("trials") == tags.get("trials")]
 
-    def create() -> None:
+    def create(source: str, model_id: str | None) -> None:
         with unless_it_exists():
             client.create_registered_model(name)
         if not made():
-            model_id = _log_model(run, model, evidence, training)
-            source = f"models:/{model_id}"
             client.create_model_version(name, source, run.id, tags, description=text[:MAX_TEXT], model_id=model_id)
 
-    store.persist(create)
+    if not store.persist(made):
+        source, model_id = _log_model(run, model, evidence, training)
+        store.persist(lambda: create(source, model_id))
     record, *repeats = store.persist(made)
     for repeat in repeats:  # a request that was sent again after a lost response
         client.delete_model_version(name, repeat.version)
@@ -190,22 +203,33 @@ def register(
     return version
 
 
-def _log_model(run: Run, model: Model, evidence: Evidence, training: dict[str, Any]) -> str:
-    client = run.store.client
-    logged = client.create_logged_model(run.experiment_id, "model", run.id)
-    path = f"scores/{logged.model_id}.npz"
+def _log_model(run: Run, model: Model, evidence: Evidence, training: dict[str, Any]) -> tuple[str, str | None]:
+    """A version's source and model id, once the files have been read back and loaded."""
+    store, client = run.store, run.store.client
+    logged = store.persist(lambda: client.create_logged_model(run.experiment_id, "model", run.id))
+    model_id, location = logged.model_id, logged.artifact_location
+    path = f"scores/{model_id}.npz"
     run.write({path: evidence.to_bytes()})
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, forgetting_model_code():
         saved, back = Path(folder, "model"), str(Path(folder, "back"))
-        packaging.save(model, training | {"evidence": [run.id, path]}, saved, run.id, logged.model_id)
-        client.log_model_artifacts(logged.model_id, str(saved))
-        stored = mlflow.artifacts.download_artifacts(
-            logged.artifact_location, dst_path=back, tracking_uri=run.store.uri
+        packaging.save(model, training | {"evidence": [run.id, path]}, saved, run.id, model_id)
+        store.persist(lambda: client.log_model_artifacts(model_id, str(saved)))
+        if in_run := _needs_copy_in_run(store, location):
+            store.persist(lambda: run.files.log_artifacts(str(saved), f"models/{model_id}"))
+            location = f"runs:/{run.id}/models/{model_id}"
+        stored = store.persist(
+            lambda: mlflow.artifacts.download_artifacts(location, dst_path=back, tracking_uri=store.uri)
         )
         mlflow.pyfunc.load_model(stored, suppress_warnings=True)
-    client.finalize_logged_model(logged.model_id, "READY")
-    client.log_outputs(run.id, [LoggedModelOutput(logged.model_id, 0)])
-    return logged.model_id
+    store.persist(lambda: client.finalize_logged_model(model_id, "READY"))
+    store.persist(lambda: client.log_outputs(run.id, [LoggedModelOutput(model_id, 0)]))
+    return (location, None) if in_run else (f"models:/{model_id}", model_id)
+
+
+def _needs_copy_in_run(store: Store, location: str) -> bool:
+    """A registry apart from the store cannot look up a logged model, and MLflow cannot load one from My%20Data."""
+    path = str(local_path(location) or "")
+    return not store.has_own_registry or unquote(path) != path
 
 
 def _make_challenger(version: Version) -> None:

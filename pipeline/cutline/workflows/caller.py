@@ -1,6 +1,7 @@
 """Who called the verb: Python, the command line or `mlflow run`. Advice is given in the caller's own terms."""
 
 import shlex
+import subprocess
 import sys
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -18,10 +19,10 @@ class Caller:
         if self.interface == "python":
             return f"cutline.{verb}({', '.join(f'{name}={value!r}' for name, value in options.items())})"
         if self.interface == "command":
-            return shlex.join(["cutline", verb, *(word for name in options for word in (f"--{name}", options[name]))])
+            return shell_line(["cutline", verb, *(word for name in options for word in (f"--{name}", options[name]))])
         words = [] if verb == "train" else ["-e", verb]
         words += [word for name, value in options.items() for word in ("-P", f"{name}={value}")]
-        return f"{self.launch} {shlex.join(words)}"
+        return f"{self.launch} {shell_line(words)}"
 
 
 CALLER: ContextVar[Caller | None] = ContextVar("caller", default=None)
@@ -29,6 +30,10 @@ CALLER: ContextVar[Caller | None] = ContextVar("caller", default=None)
 
 def caller() -> Caller:
     return CALLER.get() or Caller()
+
+
+def shell_line(words: list[str]) -> str:
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
 def progress(label: str, unit: str, total: int | None, done: int = 0) -> Any:

@@ -1,6 +1,5 @@
 """The run that a verb logs to: the one that `mlflow run` opened, or else a new one."""
 
-import shlex
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,8 +8,9 @@ from pathlib import Path
 from cutline.errors import InputError, redact
 from cutline.interrupts import orderly_interrupts
 from cutline.store.connection import Store, connect
+from cutline.store.local import is_relative
 from cutline.store.runs import Run, find_run, start_run
-from cutline.workflows.caller import caller
+from cutline.workflows.caller import caller, shell_line
 
 
 @contextmanager
@@ -24,10 +24,14 @@ def open_store(create: bool = False) -> Iterator[Store]:
 def open_run(store: Store, name: str, experiment: str | None, beside: Run | None = None) -> Run:
     """A new run goes to the experiment that the user names, or else to that of the run `beside`."""
     if not (run_id := caller().run_id):
-        return start_run(store, store.experiment(experiment, beside.experiment_id if beside else None), name, {})
+        experiment_id = store.experiment(experiment, beside.experiment_id if beside else None)
+        with store.trying(f"start a run in the experiment {experiment or experiment_id!r}"):
+            return start_run(store, experiment_id, name, {})
     run = _launched(store, run_id)
     if experiment and store.client.get_experiment(run.experiment_id).name != experiment:
-        raise InputError(f"`mlflow run` chooses the experiment. Give it --experiment-name {shlex.quote(experiment)}.")
+        raise InputError(
+            f"`mlflow run` chooses the experiment. Give it {shell_line(['--experiment-name', experiment])}."
+        )
     return run
 
 
@@ -38,6 +42,8 @@ def tag_outcome(run_id: str, outcome: str) -> None:
 
 
 def _launched(store: Store, run_id: str) -> Run:
+    if not store.has_own_registry and is_relative(store.registry_uri):
+        raise InputError("Under `mlflow run`, which works in the project's folder, make MLFLOW_REGISTRY_URI absolute.")
     if (store.file is None or store.file.exists()) and (run := find_run(store, run_id)):
         return run
     raise InputError(
@@ -54,4 +60,4 @@ def _launch_command(run: Run) -> str:
         project = redact(source)
     else:
         project = "." if run.store.file and run.store.file.parent == here else str(here)
-    return shlex.join(["mlflow", "run", project, "--env-manager", tags.get("mlflow.project.env", "local")])
+    return shell_line(["mlflow", "run", project, "--env-manager", tags.get("mlflow.project.env", "local")])

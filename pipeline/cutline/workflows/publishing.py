@@ -1,5 +1,6 @@
 """Logging a decision with its plots and report, and registering the model that makes it."""
 
+import json
 from dataclasses import replace
 from typing import Any
 
@@ -14,11 +15,19 @@ from cutline.runtime.model import Model
 from cutline.store.address import is_server, report_page, ui_address, version_page
 from cutline.store.connection import Store
 from cutline.store.evidence import Evidence
+from cutline.store.rehearsal import rehearse
 from cutline.store.runs import DESCRIPTION, Run
 from cutline.store.versions import Version, register
 from cutline.workflows.result import OutOfReach
+from cutline.workflows.resuming import SETTINGS
 
 TAGGED = ("objective", "fbeta", "precision", "recall", "flag_rate", "roc_auc", "average_precision")
+
+
+def save_settings(run: Run, settings: Settings) -> None:
+    """As the run's first file, it also shows whether files can be written."""
+    with run.store.trying("write the run's files"):
+        run.write({SETTINGS: json.dumps(settings.stored(), indent=1).encode()})
 
 
 def log_settings(run: Run, settings: Settings, *sections: str) -> None:
@@ -67,7 +76,10 @@ def settle(settings: Settings, threshold: float, evidence: Evidence, found: OutO
 
 
 def links(store: Store, pages: dict[str, str]) -> dict[str, str]:
-    return {name: ui_address(store.uri) + page for name, page in pages.items()}
+    def server(page: str) -> str:
+        return store.registry_uri if page.startswith("/#/models/") else store.uri
+
+    return {name: ui_address(server(page)) + page for name, page in pages.items()}
 
 
 def ui_hint(store: Store) -> list[str]:
@@ -90,6 +102,8 @@ def publish(
 
     `stated` says that a retune named the objective.
     """
+    if not search:  # a search has done this before its first trial
+        rehearse(run, subject.model)
     story, plots = search or (None, {})
     plots = plots | verdict_plots(verdict, "On the test rows")
     run.write(plots | {"report.html": render(subject, verdict, plots, story)})

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.stats import randint
 from sklearn.model_selection import ParameterSampler
 
-from cutline.config import resolve
+from cutline.config import given, resolve
 from cutline.data.checks import require_enough
 from cutline.data.dataset import learn_dataset
 from cutline.data.options import DEMO
@@ -31,7 +31,7 @@ from cutline.store.runs import recording
 from cutline.workflows.caller import progress
 from cutline.workflows.launching import open_run, open_store
 from cutline.workflows.preparing import pose, screen
-from cutline.workflows.publishing import describe, links, log_settings, ui_hint, weight_tag
+from cutline.workflows.publishing import describe, links, log_settings, save_settings, ui_hint, weight_tag
 from cutline.workflows.result import Result
 from cutline.workflows.revisiting import settings_for
 
@@ -53,6 +53,8 @@ def study(
     data: Source | None = None, target: str | None = None, *, config: str | Path | None = None, **settings: Any
 ) -> Studied:
     """Score random forests of 20 sizes, deciding at 0.5 and at a threshold tuned inside each training fold."""
+    in_file = resolve(given(config, {}))
+    data, target = in_file.data if data is None else data, target or in_file.target
     if (data is None) != (target is None):
         raise InputError("Give both data and target, or neither to study the simulated table.")
     chosen = settings_for("study", config, settings, (*APPLIES, "objective.beta", "seed", "experiment", "search.jobs"))
@@ -77,6 +79,7 @@ def study(
             fits = pool.map(lambda fold: _margins(problem, fold, trees), range(len(problem.folds)))
             run = open_run(store, "forest study", resolved.experiment)
             with recording(run, "study"):
+                save_settings(run, resolved)
                 log_settings(run, resolved, "target", "seed", "objective.beta", "split.folds")
                 margins = []
                 with progress("Growing forests", "fit", len(problem.folds)) as bar:

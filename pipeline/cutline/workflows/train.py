@@ -1,6 +1,5 @@
 """From a table to a registered model that decides at its tuned threshold."""
 
-import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -13,19 +12,21 @@ from cutline.config import Settings, Tree, given, resolve
 from cutline.data.options import DEMO, is_named
 from cutline.data.reading import Source
 from cutline.errors import InputError, Refused
+from cutline.modeling.parameters import require_applied
 from cutline.modeling.winner import ranking_metric
 from cutline.report.findings import changed_label
 from cutline.search.loop import SearchLoop
 from cutline.search.workers import start_workers
 from cutline.store.lease import lease
+from cutline.store.rehearsal import rehearse
 from cutline.store.runs import LABELS, Run, labels_tag, recording, tagged_labels
 from cutline.store.versions import current_labels
 from cutline.workflows.caller import caller
 from cutline.workflows.delivering import Trained, deliver
 from cutline.workflows.launching import open_run, open_store
 from cutline.workflows.preparing import prepare
-from cutline.workflows.publishing import log_settings
-from cutline.workflows.resuming import SETTINGS, check_unchanged, earlier_trials, reopen
+from cutline.workflows.publishing import log_settings, save_settings
+from cutline.workflows.resuming import check_unchanged, earlier_trials, reopen
 from cutline.workflows.tracking import track
 
 
@@ -51,6 +52,9 @@ def train(
         if run:
             stack.enter_context(lease(run))
         resolved = _settle(chosen, stored, frames, resuming=bool(run))
+        if not stored:  # a resumed run cannot change its parameters
+            for name, family in resolved.searched.items():
+                require_applied(name, family)
         sources = [frames.get(name, getattr(resolved, name)) for name in ("data", "test")]
         versions = current_labels(store, resolved.model_name, resolved.alias)
         earlier = tagged_labels(run.fetch().data.tags) if run and stored else next(iter(versions.values()), None)
@@ -68,7 +72,8 @@ def train(
             if not resume:
                 stack.enter_context(lease(run))
             run.log(tags={"data_hash": prepared.digest, LABELS: labels_tag(prepared.labels)})
-            run.write({SETTINGS: json.dumps(resolved.stored(), indent=1).encode()})
+            save_settings(run, resolved)
+            rehearse(run, resolved.model_name)
             stack.enter_context(_resumable(run))
             log_settings(run, resolved)
             children = track(run, loop, ranked_by, [run_id for _, run_id in done])

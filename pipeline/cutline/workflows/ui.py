@@ -25,7 +25,7 @@ def ui(port: str = str(LOCAL_UI_PORT)) -> Server:
     with connect() as store:
         if is_server(store.uri):
             return Server(ui_address(store.uri), [], {})
-        store.require()
+        _ = store.client  # the UI would create a store that is missing, and not follow one that has moved
     try:
         socket.create_server(("127.0.0.1", int(port))).close()
     except OSError:

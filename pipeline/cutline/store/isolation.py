@@ -1,0 +1,74 @@
+"""Working inside someone else's process: their MLflow state neither shapes Cutline's runs nor is changed by them."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
+
+import mlflow
+from mlflow.utils.autologging_utils import disable_autologging
+
+QUIET = {
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    "MLFLOW_UV_AUTO_DETECT": "false",  # it would copy the working folder's uv.lock into the model
+}
+SET_ASIDE = dict.fromkeys(("MLFLOW_ENABLE_ASYNC_LOGGING", "MLFLOW_ACTIVE_MODEL_ID", "_MLFLOW_ACTIVE_MODEL_ID"))
+MODEL_CODE = ("code_model_", "cutline_runtime_")
+
+
+@contextmanager
+def isolated() -> Iterator[None]:
+    """MLflow is quiet, writes at once, and logs no fit by itself."""
+    mlflow.get_active_model_id()  # a thread reads it from the environment once, which must be the caller's own
+    quiet = {name: value for name, value in QUIET.items() if name not in os.environ}
+    with environment(quiet | SET_ASIDE), disable_autologging(), ExitStack() as stack:
+        for logger in map(logging.getLogger, ("mlflow", "alembic", "urllib3")):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
+        yield
+
+
+@contextmanager
+def environment(values: Mapping[str, str | None]) -> Iterator[None]:
+    """None unsets a variable."""
+
+    def apply(wanted: Mapping[str, str | None]) -> None:
+        for name, value in wanted.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+    before = {name: os.environ.get(name) for name in values}
+    apply(values)
+    try:
+        yield
+    finally:
+        apply(before)
+
+
+def without_active_model(log: Callable[[], object]) -> None:
+    """MLflow gives every metric to the thread's active model too. A new thread has none."""
+    if mlflow.get_active_model_id() is None:
+        log()
+        return
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(copy_context().run, log).result()
+
+
+@contextmanager
+def forgetting_model_code() -> Iterator[None]:
+    """Saving or loading a model leaves its folder on `sys.path`, and its code among the modules."""
+    path, modules = sys.path, set(sys.modules)
+    sys.path = list(path)
+    try:
+        yield
+    finally:
+        sys.path = path
+        for name in sys.modules.keys() - modules:
+            if name.startswith(MODEL_CODE):
+                del sys.modules[name]
