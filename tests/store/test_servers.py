@@ -33,11 +33,12 @@ def plain(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def guarded(tmp_path_factory):
-    """Under basic authentication, where everyone may read. Ann may also edit the default experiment."""
+    """Under basic authentication, where a user sees only what was granted."""
     folder = tmp_path_factory.mktemp("guarded")
     secrets = {"MLFLOW_AUTH_ADMIN_PASSWORD": PASSWORD, "MLFLOW_FLASK_SERVER_SECRET_KEY": "key"}
     # Without its cache, the server hashes the password anew for every request.
     shipped = Path(mlflow.server.auth.__file__).with_name("basic_auth.ini").read_text()
+    shipped = shipped.replace("default_permission = READ", "default_permission = NO_PERMISSIONS")
     (folder / "auth.ini").write_text(f"{shipped}\nauth_cache_ttl_seconds = 600\n")
     secrets["MLFLOW_AUTH_CONFIG_PATH"] = str(folder / "auth.ini")
     with tracking_server(sqlite_uri(folder), folder, free_port(), "--app-name", "basic-auth", **secrets) as url:
@@ -48,8 +49,13 @@ def guarded(tmp_path_factory):
                 admin.create_user(name, PASSWORD)
             for drop in ("a", ""):
                 train("owned", drop=drop)
-            admin.grant_user_permission("ann", "experiment", "0", "EDIT")
-            admin.grant_user_permission("manager", "registered_model", "owned", "MANAGE")
+            for name, runs, model in (
+                ("ann", "EDIT", "READ"),
+                ("manager", "READ", "MANAGE"),
+                ("reader", "READ", "READ"),
+            ):
+                admin.grant_user_permission(name, "experiment", "0", runs)
+                admin.grant_user_permission(name, "registered_model", "owned", model)
         yield url
 
 
@@ -122,6 +128,7 @@ def test_editing_an_experiment_is_enough_to_train_and_to_resume(guarded, monkeyp
     client, first = MlflowClient(), train("anns")
     client.create_run("0", tags={"mlflow.parentRunId": first.run_id})  # a trial that a kill left half written
     assert train("anns", resume=first.run_id, trials=2).version == 2
+    assert train("anns", experiment="her own").version == 3
     assert {each.name: each.tags for each in client.search_registered_models("name LIKE 'anns%'")} == {"anns": {}}
 
 
@@ -178,7 +185,7 @@ def test_a_guarded_registry_cannot_take_another_stores_run(plain, guarded, monke
     log_in(monkeypatch, plain, "ann")
     monkeypatch.setenv("MLFLOW_REGISTRY_URI", guarded)
     refused_before_the_search(capsys, "Keep runs and models on one server", "apart")
-    assert not MlflowClient().search_registered_models("name LIKE 'apart%'")
+    assert not MlflowClient().search_registered_models("name LIKE 'apart_check%'")
 
 
 @pytest.mark.parametrize(

@@ -94,18 +94,21 @@ class Store:
         """The id of the experiment of that name, else of the one that the environment names, else `fallback`."""
         number = os.environ.get("MLFLOW_EXPERIMENT_ID")  # `mlflow.set_experiment` sets it, and outranks the name
         name = name or (None if number else os.environ.get("MLFLOW_EXPERIMENT_NAME"))
+        number = number or fallback or "0"
         found: Experiment | None
         if not name:
-            found = or_none(lambda: self.client.get_experiment(number or fallback or "0"))
-        elif not (found := self.client.get_experiment_by_name(name)):
+            with self.trying(f"read the experiment {number!r}"):
+                found = or_none(lambda: self.client.get_experiment(number))
+        elif not (found := if_visible(lambda: self.client.get_experiment_by_name(name))):
             # MLflow would put the artifacts under the working folder, which under `mlflow run` may be a passing clone.
             beside = (self.file.parent / local.ARTIFACTS / uuid.uuid4().hex[:8]).as_uri() if self.file else None
             with self.trying(f"create the experiment {name!r}"), unless_it_exists():
                 self.client.create_experiment(name, beside)
-            found = self.client.get_experiment_by_name(name)
+            with self.trying(f"read the experiment {name!r}"):
+                found = self.client.get_experiment_by_name(name)
         if found is None:
             raise InputError(
-                f"There is no experiment {name or number or fallback or '0'!r} in {redact(self.uri)}. "
+                f"There is no experiment {name or number!r} in {redact(self.uri)}. "
                 "Name one in the setting `experiment`."
             )
         if found.lifecycle_stage != "active":
@@ -126,7 +129,7 @@ class Store:
 
     @contextmanager
     def trying(self, act: str) -> Iterator[None]:
-        """A first write, whose failure names the `act`. No work is at stake yet, so no outage is waited out."""
+        """An early step, whose failure names the `act`. No work is at stake yet, so no outage is waited out."""
         patience, self.patience = self.patience, 0
         try:
             with environment({"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2"}):
@@ -191,6 +194,16 @@ def unless_it_exists() -> Iterator[None]:
     except MlflowException as error:
         if error.error_code not in ("RESOURCE_ALREADY_EXISTS", "BAD_REQUEST"):
             raise
+
+
+def if_visible(fetch: Callable[[], T]) -> T | None:
+    """A server that hides what others own gives the same denial for what does not exist."""
+    try:
+        return or_none(fetch)
+    except MlflowException as error:
+        if error.error_code != "PERMISSION_DENIED":
+            raise
+        return None
 
 
 def or_none(fetch: Callable[[], T]) -> T | None:

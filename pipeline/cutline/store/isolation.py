@@ -35,20 +35,14 @@ def isolated() -> Iterator[None]:
 @contextmanager
 def environment(values: Mapping[str, str | None]) -> Iterator[None]:
     """None unsets a variable."""
-
-    def apply(wanted: Mapping[str, str | None]) -> None:
-        for name, value in wanted.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
-
-    before = {name: os.environ.get(name) for name in values}
-    apply(values)
+    before = {name: os.environ.pop(name) for name in values if name in os.environ}
+    os.environ.update({name: value for name, value in values.items() if value is not None})
     try:
         yield
     finally:
-        apply(before)
+        for name in values:
+            os.environ.pop(name, None)
+        os.environ.update(before)
 
 
 def without_active_model(log: Callable[[], object]) -> None:

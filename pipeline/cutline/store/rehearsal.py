@@ -4,6 +4,7 @@ import os
 import uuid
 from contextlib import suppress
 
+from mlflow import MlflowClient
 from mlflow.environment_variables import MLFLOW_ALLOW_MODEL_CODE_EXECUTION
 from mlflow.exceptions import MlflowException
 
@@ -15,7 +16,7 @@ from cutline.store.versions import CHALLENGER
 
 
 def rehearse(run: Run, name: str) -> None:
-    """Raises the cause if this run could not register a version of that name. It leaves nothing behind."""
+    """Raises the cause if this run could not register a version of that name."""
     if not MLFLOW_ALLOW_MODEL_CODE_EXECUTION.get():
         raise InputError(
             f"{MLFLOW_ALLOW_MODEL_CODE_EXECUTION.name} is false, and a model is loaded once before it is registered. "
@@ -25,11 +26,22 @@ def rehearse(run: Run, name: str) -> None:
         _require_logged_models(run)
     registry, scratch = run.store.registry, f"check_{uuid.uuid4().hex[:8]}"
     with run.store.trying(f"register a version of {name!r}"):
-        if known := or_none(lambda: registry.get_registered_model(name)):
+        if known := _is_registered(registry, name):
             registry.set_registered_model_tag(name, f"cutline.{scratch}", "may write")
             registry.delete_registered_model_tag(name, f"cutline.{scratch}")
         if not known or not run.store.has_own_registry:
             _register_scratch(run, f"{name}_{scratch}")
+
+
+def _is_registered(registry: MlflowClient, name: str) -> bool:
+    try:
+        return or_none(lambda: registry.get_registered_model(name)) is not None
+    except MlflowException as error:
+        if error.error_code != "PERMISSION_DENIED":
+            raise
+    with unless_it_exists():  # where others' models are hidden, only taking the name shows that it is free
+        registry.create_registered_model(name)
+    return True
 
 
 def _require_logged_models(run: Run) -> None:

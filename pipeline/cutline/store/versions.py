@@ -17,7 +17,7 @@ from mlflow.exceptions import MlflowException
 from cutline.errors import InputError, listing, redact, suggestion
 from cutline.runtime.model import FORMAT, Labels, Model
 from cutline.store import packaging
-from cutline.store.connection import Store, or_none, unless_it_exists
+from cutline.store.connection import Store, if_visible, or_none, unless_it_exists
 from cutline.store.evidence import Evidence
 from cutline.store.isolation import forgetting_model_code
 from cutline.store.loading import Loaded, load
@@ -129,8 +129,7 @@ def get_version(store: Store, name: str, number: int) -> Version | None:
 
 def current_labels(store: Store, name: str, alias: str) -> dict[str, Labels]:
     """The labels of the version that holds the alias and of the challenger, in that order. No store is created."""
-    with store.trying(f"read the model {name!r}"):
-        registered = or_none(lambda: store.registry.get_registered_model(name)) if store.exists else None
+    registered = if_visible(lambda: store.registry.get_registered_model(name)) if store.exists else None
     numbers = [registered.aliases.get(each) for each in (alias, CHALLENGER)] if registered else []
     return labels_of([get_version(store, name, number) for number in numbers if number])
 
