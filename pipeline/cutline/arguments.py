@@ -1,6 +1,7 @@
 """The command line's words: verbs, options and help. Any setting is an option, so argparse does not fit."""
 
 import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,9 +16,12 @@ VERBS = {
     ),
     "demo": ("[--beta B] [--trials N]", 'train on simulated data, registered as "demo"'),
     "study": ("[--data FILE --target COLUMN]", "show what tuning the threshold gains, on random forests"),
-    "predict": ("--model REF --data FILE --out FILE", "add probability and prediction to a table"),
-    "evaluate": ("--model REF --data FILE", "check a version's promise on fresh labelled rows"),
-    "retune": ("--model REF [--data FILE] [--beta B]", "make a version with a new threshold, without retraining"),
+    "predict": ("--model REF --data FILE --out FILE [--force]", "add probability, prediction and note to a table"),
+    "evaluate": ("--model REF --data FILE [--force]", "check a version's promise on fresh labelled rows"),
+    "retune": (
+        "--model REF [--data FILE] [--beta B] [--force]",
+        "make a version with a new threshold, without retraining",
+    ),
     "promote": (
         "--model REF [--data FILE] [--keep A,B] [--force] [--alias NAME]",
         "make a version the champion if it is better",
@@ -56,7 +60,7 @@ def usage(verb: str | None, conf: Path) -> str:
 
 def parse(words: list[str], as_project: bool = False) -> Request:
     """An empty value means that the option is not set, which is how MLproject spells its defaults."""
-    verb, *rest = words
+    verb, *rest = _unquoted(words) if as_project and sys.platform == "win32" else words
     if verb not in VERBS:
         raise InputError(f"There is no verb {verb!r}. {suggestion(verb, VERBS)}")
     options: dict[str, str | bool] = {}
@@ -94,6 +98,13 @@ def _flag(name: str, value: str) -> bool:
     return value.lower() in ("true", "yes", "1")
 
 
+def _unquoted(words: list[str]) -> list[str]:
+    """On Windows the quotes that `mlflow run` puts around a value arrive as text, and the value is split at spaces."""
+    return [word.replace('"', "") for word in re.findall(r'(?:"[^"]*"|\S)+', " ".join(words))]
+
+
 def _is_placeholder(value: str) -> bool:
-    """`mlflow run` hands over a path that was not given as an empty folder."""
+    """`mlflow run` hands over a path that was not given as an empty folder, and may spell empty text as `""`."""
+    if value == '""':
+        return True
     return bool(re.search(r"[/\\]param_\d+[/\\]?$", value)) and Path(value).is_dir() and not any(Path(value).iterdir())
