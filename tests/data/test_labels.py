@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from cutline import InputError
-from cutline.data.labels import is_positive, learn_labels
+from cutline.data.labels import is_positive, labelled, learn_labels
 
 HEART = pd.Series(["Cardiac"] * 2 + ["NonCardiac"] * 8, name="kind")
 
@@ -38,6 +38,21 @@ def test_of_many_labels_the_named_one_stands_against_the_rest():
 def test_spellings_of_a_label(values, named):
     values = pd.Series(values, name="y")
     assert is_positive(values, learn_labels(values, named)[0]).tolist() == [True, False, False]
+
+
+@pytest.mark.parametrize("form", ["{}.", "'{}'", "'{}'.", "b'{}'"])
+@pytest.mark.parametrize("names", [(">50K", "<=50K"), ("1", "-1"), ("yes", "no")])
+def test_quotes_and_a_full_stop_are_no_part_of_a_label(form, names):
+    plain = pd.Series([names[0], names[1], names[1]], name="y")
+    marked = plain.map(form.format)
+    for first, later in ((plain, marked), (marked, plain), (pd.concat([plain, marked]), marked)):
+        labels = learn_labels(first, names[0])[0]
+        assert is_positive(later, labels).tolist() == [True, False, False] and not labels.rest
+
+
+def test_missing_labels_with_a_full_stop():
+    table = pd.DataFrame({"y": ["a.", "b.", ".", "n.a.", "unk."]})
+    assert labelled(table, "y", ("unk.",))[0]["y"].tolist() == ["a.", "b."]
 
 
 def test_one_class_and_an_unknown_later_label_are_refused():

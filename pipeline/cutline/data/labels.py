@@ -17,7 +17,9 @@ CLEAR_MINORITY = 0.4
 
 
 def label_key(value: Any) -> str:
-    return as_number(re.sub(r"^(-?\d+),(0+)$", r"\1", key(value)))
+    """Quotes around a label and a full stop after it are no part of it: `'1'` is `1`, and `>50K.` is `>50K`."""
+    text = re.sub(r"^b?'(.+)'$", r"\1", re.sub(r"(?<=[^.])\.$", "", key(value)))
+    return as_number(re.sub(r"^(-?\d+),(0+)$", r"\1", key(text)))
 
 
 def labelled(table: pd.DataFrame, target: str, missing: tuple[str, ...]) -> tuple[pd.DataFrame, list[str], int]:
@@ -26,14 +28,14 @@ def labelled(table: pd.DataFrame, target: str, missing: tuple[str, ...]) -> tupl
     if _ends_in_totals(table, target):
         table, notes = table.iloc[:-1], ["The last row holds totals and was left out."]
     keys = pd.Series(each_value(table[target], label_key, object), dtype=object)
-    absent = {*MISSING, *map(key, missing)}
+    absent = set(map(label_key, [*MISSING, *missing]))
     others = set(keys.unique()) - absent
     if len(others) != 2 or not others <= BOOLEANS.keys():
         absent.discard("none")  # as in a failure type of `None`
     if len(others) == 1:
         absent.discard("-")  # as the opposite of `+` or `x`
     unlabelled = keys.isin(absent).to_numpy()
-    if key(target) in others:  # the header may be repeated where files were joined
+    if label_key(target) in others:  # the header may be repeated where files were joined
         header = [each_value(table[name], key, object) == key(name) for name in (target, *table.columns[:3])]
         unlabelled = unlabelled | np.all(header, axis=0)
     if unlabelled.all():
