@@ -1,0 +1,62 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from cutline.data.identifiers import why_useless
+from cutline.runtime.columns import Column
+
+ROWS, RANDOM = 1500, np.random.default_rng(0)
+
+
+def sampled(among):
+    return RANDOM.choice(among, ROWS, replace=False)
+
+
+def reason(name, values):
+    values = pd.Series(values)
+    numbers = values.dtype.kind in "if"
+    return why_useless(Column(name, "number" if numbers else "category"), values.astype(float if numbers else "str"))
+
+
+IDENTIFIERS = [
+    ("CLIENTNUM", 700_000_000 + sampled(10**8)),
+    ("policy_number", 100_000 + sampled(900_000)),
+    ("patient_nbr", RANDOM.choice(sampled(10**8), ROWS)),
+    ("InvoiceNo", 500_000 + RANDOM.integers(0, 900, ROWS)),
+    ("customerid", sampled(10**7)),
+    ("rownames", sampled(10**6)),
+    ("index", sampled(10**6)),
+    ("column_1", sampled(2 * ROWS)),
+    ("column_1", sampled(10**7)),
+    ("column_1", np.r_[:1000, :500]),
+    ("any name", sampled(8 * ROWS)),
+    ("any name", np.arange(20)),
+    ("Surname", [f"family {each}" for each in RANDOM.integers(0, 500, ROWS)]),
+]
+MEASUREMENTS = [
+    ("risk_index", RANDOM.integers(0, 1000, ROWS)),
+    ("price index", RANDOM.integers(0, 10**6, ROWS)),
+    ("income", RANDOM.normal(60_000, 15_000, ROWS).round()),
+    ("amount_paid", RANDOM.integers(0, 10**7, ROWS)),
+    ("followers_num", RANDOM.lognormal(11, 1.5, ROWS).round()),
+    ("call_number", RANDOM.integers(0, 900, ROWS)),
+    ("column_1", RANDOM.lognormal(12, 1, ROWS).round()),
+    ("column_1", RANDOM.integers(0, 1000, ROWS)),
+    ("region_id", RANDOM.integers(0, 30, ROWS)),
+    ("city_name", [f"city {each}" for each in RANDOM.integers(0, 500, ROWS)]),
+]
+
+
+@pytest.mark.parametrize(("name", "values"), IDENTIFIERS, ids=[name for name, _ in IDENTIFIERS])
+def test_an_identifier_is_left_out(name, values):
+    assert reason(name, values).startswith("identifier")
+
+
+@pytest.mark.parametrize(("name", "values"), MEASUREMENTS, ids=[name for name, _ in MEASUREMENTS])
+def test_a_measurement_is_kept(name, values):
+    assert reason(name, values) is None
+
+
+def test_whole_measurements_of_any_range_raise_no_false_alarm():
+    spreads = [(rows, rows * times) for rows in (30, 300, 3000) for times in (1, 3, 10, 30, 100, 300, 1000)]
+    assert not any(reason("x", RANDOM.integers(0, top, rows)) for rows, top in spreads * 20)
