@@ -2,24 +2,23 @@
 
 import csv
 import gzip
-import inspect
 import io
 import zipfile
 from datetime import datetime, timedelta
 from decimal import Decimal
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import polars
 import pyarrow as pa
 import pytest
-import sklearn.datasets
 
 from cutline import InputError
-from cutline.data import delimited
+from cutline.data import packing
 from cutline.data.dataset import learn_dataset, read_dataset
 from cutline.data.options import Reading, Roles
 from cutline.data.reading import read_table
+from tests.kit import customers
 
 
 def learn(source, target="y", **reading):
@@ -113,16 +112,21 @@ def test_arff_with_dates_and_accents(tmp_path):
     assert read.features["a b"].iloc[0] == 1.5
 
 
-def test_openml_is_called_as_scikit_learn_declares(monkeypatch):
-    signature, asked = inspect.signature(sklearn.datasets.fetch_openml), {}
+@pytest.mark.parametrize("name", ["x.arff.csv", "X.ARFF", "x.Arff.GZ", "x.csv.arff"])
+def test_the_last_suffix_counts_in_any_case(tmp_path, name):
+    text = b"x,y\n" if name.endswith("csv") else b"@relation r\n@attribute x real\n@attribute y {0,1}\n@data\n"
+    pack = gzip.compress if name.endswith("GZ") else bytes
+    assert len(learn(written(tmp_path, pack(text + b"1.5,0\n2,1\n3,0\n"), name))) == 3
 
-    def fetch(*given, **named):
-        asked.update(signature.bind(*given, **named).arguments)
-        return SimpleNamespace(frame=pd.DataFrame({"x": [1.5, 2.5, 3.5], "y": pd.Categorical(["a", "b", "a"])}))
 
-    monkeypatch.setattr(sklearn.datasets, "fetch_openml", fetch)
-    assert learn("openml:31").labels.positive == "b"
-    assert asked["data_id"] == 31 and asked["as_frame"]
+def test_the_tables_of_other_libraries():
+    frame = customers(200).astype({"plan": "category"}).assign(note=["=a", None] * 100)
+    own = polars.from_pandas(frame)
+    for table in (own, pa.Table.from_pandas(frame)):
+        assert learn(table, "churn").digest() == learn(frame, "churn").digest()
+    for wrong, message in ((own.lazy(), "collect"), (frame.to_numpy(), "named columns"), (own["id"], "as a table")):
+        with pytest.raises(InputError, match=message):
+            learn(wrong)
 
 
 @pytest.mark.parametrize(
@@ -169,13 +173,35 @@ def test_a_broken_file_is_refused_with_its_cause(tmp_path, text, message):
         learn(written(tmp_path, text))
 
 
-def test_archives_hold_one_table_of_a_bounded_size(tmp_path, monkeypatch):
-    with zipfile.ZipFile(tmp_path / "two.zip", "w") as archive:
-        archive.writestr("a.csv", "x,y\n1,0\n")
-        archive.writestr("b.csv", "x,y\n1,0\n")
-    with pytest.raises(InputError, match="one table"):
-        learn(tmp_path / "two.zip")
-    monkeypatch.setattr(delimited, "MAX_UNPACKED", 1 << 20)
+def zipped(tmp_path, files):
+    with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return tmp_path / "t.zip"
+
+
+def test_a_zip_gives_the_table_that_holds_the_target(tmp_path):
+    rows = "a,b,c,y\n1.5,1,2,0\n2,3,1,1\n3,1,1,0\n"
+    files = {"lookup.csv": "code,meaning\n1,x\n", "data/train.csv": rows, "sample.csv": "id,y\n1,0\n"}
+    files |= {"README": "y, the target", "__MACOSX/data/._train.csv": "\0"}
+    assert len(learn(zipped(tmp_path, files))) == 3
+    several = zipped(tmp_path, files | {"more.tsv": (rows + "4,1,1,0\n").replace(",", "\t")})
+    with pytest.raises(InputError, match=r"'data/train\.csv', 'more\.tsv'.*read\.sheet"):
+        learn(several)
+    assert [len(learn(several, sheet=name)) for name in ("data/train.csv", "train.csv", "MORE")] == [3, 3, 4]
+    with pytest.raises(InputError, match=r"no file 'mor\.tsv'\. Did you mean 'more\.tsv'"):
+        learn(several, sheet="mor.tsv")
+
+
+def test_a_zip_that_shows_no_table(tmp_path):
+    with pytest.raises(InputError, match=r"read\.sheet"):
+        learn(zipped(tmp_path, {"a.data": "1,0\n2,1\n", "a.test": "3,0\n4,1\n"}), "column_2", header=False)
+    with pytest.raises(InputError, match=r"t\.parquet in t\.zip .* Unpack it"):
+        learn(zipped(tmp_path, {"t.parquet": customers(50).to_parquet()}))
+
+
+def test_gzip_has_a_bounded_size(tmp_path, monkeypatch):
+    monkeypatch.setattr(packing, "MAX_UNPACKED", 1 << 20)
     with pytest.raises(InputError, match="unpacks to over"):
         learn(written(tmp_path, gzip.compress(b"x,y\n" + b"1,0\n" * 1_000_000)))
 

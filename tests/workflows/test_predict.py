@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import cutline
-from cutline.data import delimited, reading
+from cutline.data import delimited, parquet
 from tests.kit import QUICK, customers
 
 ROWS = customers(3000, seed=1)
@@ -74,7 +74,7 @@ def test_the_last_row_can_settle_how_the_first_is_read(model, tmp_path):
 
 @pytest.mark.parametrize("out", ["out.csv", "out.parquet"])
 def test_columns_of_any_type_pass_through(model, tmp_path, monkeypatch, out):
-    monkeypatch.setattr(reading, "CHUNK_CELLS", 1)
+    monkeypatch.setattr(parquet, "CHUNK_CELLS", 1)
     late = {"flag": True, "price": Decimal("12345.67"), "day": date(2020, 1, 2), "tags": ["a"], "blob": b"\xff"}
     rows = ROWS.assign(**{name: [None] * 2999 + [value] for name, value in late.items()})
     rows.to_parquet(tmp_path / "in.parquet")

@@ -14,7 +14,8 @@ DEMO = "cutline:demo"
 
 def _split(value: Any) -> Any:
     if isinstance(value, str):
-        return [name.strip() for name in next(csv.reader([value], skipinitialspace=True), []) if name.strip()]
+        lines = csv.reader(value.splitlines(), skipinitialspace=True)
+        return [name.strip() for line in lines for name in line if name.strip()]
     return value
 
 
@@ -30,7 +31,7 @@ class Reading(Section):
     """Each of these is found from the file when it is not given."""
 
     header: bool = True
-    sheet: str | None = None
+    sheet: str | None = None  # of a workbook, or the file in a zip
     encoding: str | None = None
     decimal: Literal["point", "comma"] | None = None
     dates: Literal["day_first", "month_first"] | None = None

@@ -1,44 +1,66 @@
 """The one reader behind every verb."""
 
-import io
-import re
-import zipfile
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import TypeAlias
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
-import pyarrow.parquet
 
-from cutline.data.delimited import check_unpacked, find_encoding, read_delimited, unpack
-from cutline.data.header import HEAD_ROWS, column_names, rate_header
+from cutline.data.arff import read_arff, read_openml
+from cutline.data.delimited import rate_text, read_delimited
+from cutline.data.frames import as_columns, from_library
+from cutline.data.header import choose_table, column_names
 from cutline.data.options import DEMO, Reading
+from cutline.data.packing import TextFile, magic, zip_members
+from cutline.data.parquet import UNNAMED_INDEX, read_parquet
 from cutline.data.simulated import simulated_table
-from cutline.errors import InputError, cause, listing, redact, suggestion
+from cutline.data.workbook import read_workbook
+from cutline.errors import InputError, cause, redact, suggestion
 from cutline.runtime.cells import key
 
 Source: TypeAlias = str | Path | pd.DataFrame
-CHUNK_CELLS = 2_000_000
+
+
+def as_source(source: Any) -> Source:
+    """A path or a pandas frame, from either of them or from the table of a library that speaks Arrow."""
+    if isinstance(source, str | Path | pd.DataFrame):
+        return source
+    return Path(source) if isinstance(source, os.PathLike) else from_library(source)
 
 
 def read_table(source: Source, wanted: Sequence[str], reading: Reading) -> pd.DataFrame:
-    chunks = list(read_chunks(source, wanted, reading))
-    return chunks[0] if len(chunks) == 1 else pd.concat(chunks)
+    """The rows to learn from or to judge by: all but the blank ones, numbered from 1."""
+    chunks = []
+    for chunk in read_chunks(source, wanted, reading):
+        if index := [name for name in chunk.columns if UNNAMED_INDEX.fullmatch(name)]:
+            chunk = chunk.drop(columns=index)
+        blank = _blank_rows(chunk)
+        chunks.append(chunk[~blank] if blank.any() else chunk)
+    table = chunks[0] if len(chunks) == 1 else pd.concat(chunks)
+    if not len(table):
+        raise InputError(f"{table.attrs['source']} has no rows.")
+    # pandas joins categories that differ between chunks as plain values.
+    for name in table.columns[(chunks[0].dtypes == "category") & (table.dtypes != "category")]:
+        table[name] = table[name].astype("category")
+    table.index = pd.RangeIndex(1, len(table) + 1)
+    return table
 
 
 def read_chunks(source: Source, wanted: Sequence[str], reading: Reading) -> Iterator[pd.DataFrame]:
-    """The table's rows, numbered from 1. The `wanted` names show which sheet and row hold the header."""
+    """Every row, numbered from 1. The `wanted` names show which sheet and row hold the header.
+
+    A chunk's `attrs` hold the name of its `source`, and `notes` on what was guessed.
+    """
+    source = as_source(source)
     name = "The table" if isinstance(source, pd.DataFrame) else Path(source).name
     seen = 0
     try:
         for chunk in _chunks(source, wanted, reading):
             chunk = chunk.set_axis(column_names(list(chunk.columns)), axis=1)
-            if texts := [
-                name for name, kind in chunk.dtypes.items() if isinstance(kind, pd.ArrowDtype) and kind.type is str
-            ]:
-                chunk = chunk.astype(dict.fromkeys(texts, "str"))
             chunk.index = pd.RangeIndex(seen + 1, seen + 1 + len(chunk))
-            chunk.attrs["source"] = name
+            chunk.attrs = {"source": name, "notes": ()} | chunk.attrs
             seen += len(chunk)
             if len(chunk):
                 yield chunk
@@ -50,100 +72,64 @@ def read_chunks(source: Source, wanted: Sequence[str], reading: Reading) -> Iter
         raise InputError(f"{name} has no rows.")
 
 
-def _chunks(source: Source, wanted: Sequence[str], reading: Reading) -> Iterator[pd.DataFrame]:
+def _chunks(source: Source, wanted: Sequence[str], reading: Reading) -> Iterable[pd.DataFrame]:
     if isinstance(source, pd.DataFrame):
-        return iter([source])
+        return [as_columns(source)]
     if source == DEMO:
-        return iter([simulated_table()])
+        return [simulated_table()]
     if str(source).startswith("openml:"):
-        return iter([_read_openml(str(source).removeprefix("openml:"))])
+        return [read_openml(str(source).removeprefix("openml:"))]
     path = Path(source).expanduser()
-    if not path.is_file():
+    if not (path.is_file() or path.is_dir()):
         raise InputError(f"There is no file {redact(str(source))}. Give the path of a table on this machine.")
-    with path.open("rb") as file:
-        magic = file.read(4)
-    if magic == b"PAR1":
-        return _read_parquet(path)
-    if magic == b"\xd0\xcf\x11\xe0" or (magic == b"PK\3\4" and _is_workbook(path)):
-        return iter([_read_workbook(path, wanted, reading)])
-    if ".arff" in path.name.lower():
-        return iter([_read_arff(path, magic, reading)])
-    return map(_without_blank_rows, read_delimited(path, magic, wanted, reading))
+    if path.is_dir() or (start := magic(path)) == b"PAR1":
+        return read_parquet(path)
+    members = zip_members(path) if start == b"PK\3\4" else None
+    if start == b"\xd0\xcf\x11\xe0" or "[Content_Types].xml" in (members or ()):
+        return _without_blank_end([read_workbook(path, wanted, reading)])
+    file = TextFile(path) if members is None else _choose_member(path, members, wanted, reading)
+    if file.suffix == ".arff":
+        return [read_arff(file, reading)]
+    return _without_blank_end(read_delimited(file, wanted, reading))
 
 
-def _without_blank_rows(chunk: pd.DataFrame) -> pd.DataFrame:
-    return chunk.dropna(how="all") if chunk.iloc[:, 0].hasnans else chunk
+def _choose_member(path: Path, members: list[str], wanted: Sequence[str], reading: Reading) -> TextFile:
+    if not members:
+        raise InputError(f"{path.name} holds no files.")
+    tables = [name for name in members if TextFile(path, name).suffix in (".csv", ".tsv", ".arff")] or members
+    if reading.sheet is not None:
+        short = [
+            name
+            for name in members
+            if key(reading.sheet) in (key(PurePosixPath(name).name), key(PurePosixPath(name).stem))
+        ]
+        tables = [name for name in members if key(name) == key(reading.sheet)] or short
+        if not tables:
+            raise InputError(f"{path.name} has no file {reading.sheet!r}. {suggestion(reading.sheet, members)}")
+    if len(tables) == 1:
+        return TextFile(path, tables[0])
+    merits = {name: rate_text(TextFile(path, name), wanted, reading) for name in tables}
+    return TextFile(path, choose_table(merits, path.name, reading.header))
 
 
-def _read_parquet(path: Path) -> Iterator[pd.DataFrame]:
-    with pyarrow.parquet.ParquetFile(path, pre_buffer=False, buffer_size=1 << 16) as file:
-        for batch in file.iter_batches(max(1000, CHUNK_CELLS // len(file.schema_arrow))):
-            chunk = batch.to_pandas(ignore_metadata=True, types_mapper=_exact_type)
-            chunk.attrs["rows"] = file.metadata.num_rows
-            yield chunk.drop(columns="__index_level_0__", errors="ignore")
+def _blank_rows(chunk: pd.DataFrame) -> np.ndarray:
+    blank = np.ones(len(chunk), bool)
+    for _, values in chunk.items():
+        blank &= values.isna().to_numpy()
+        if not blank.any():
+            break
+    return blank
 
 
-def _exact_type(kind: pyarrow.DataType) -> pd.ArrowDtype | None:
-    """Types that pandas would change by what a chunk holds, as it makes floats of integers with a null among them."""
-    steady = "float|double|(large_)?string|dictionary|timestamp|duration|extension<pandas|null"
-    return None if re.match(steady, str(kind)) else pd.ArrowDtype(kind)
-
-
-def _is_workbook(path: Path) -> bool:
-    with zipfile.ZipFile(path) as archive:
-        check_unpacked(path, sum(member.file_size for member in archive.infolist()))
-        return "[Content_Types].xml" in archive.namelist()
-
-
-def _read_workbook(path: Path, wanted: Sequence[str], reading: Reading) -> pd.DataFrame:
-    from python_calamine import CalamineWorkbook
-
-    with path.open("rb") as file:
-        book = CalamineWorkbook.from_filelike(file)
-    names = [name for name in book.sheet_names if reading.sheet is None or key(name) == key(reading.sheet)]
-    if not names:
-        raise InputError(
-            f"{path.name} has no sheet {reading.sheet!r}. {suggestion(str(reading.sheet), book.sheet_names)}"
-        )
-    sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
-    rated = {name: rate_header(sheet.to_python(nrows=HEAD_ROWS), wanted) for name, sheet in sheets.items()}
-    best = max(names, key=lambda name: rated[name][0])
-    (hits, width), place = rated[best]
-    # A cover sheet that describes the columns names the target too, but in a far narrower row.
-    rivals = [name for name in names if hits and rated[name][0][0] == hits and 2 * rated[name][0][1] > width]
-    if len(rivals) > 1:
-        raise InputError(f"The sheets {listing(rivals)} of {path.name} could each be the table. Set read.sheet.")
-    rows = sheets[best].to_python() or [[]]
-    columns = column_names(rows[place], reading.header)
-    body = [[_as_typed(cell) for cell in row] for row in rows[place + reading.header :]]
-    return pd.DataFrame(body, columns=columns).dropna(how="all").convert_dtypes()
-
-
-def _as_typed(cell: object) -> object:
-    """A workbook keeps every number as a float."""
-    return (
-        None
-        if cell == ""
-        else int(cell)
-        if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53
-        else cell
-    )
-
-
-def _read_arff(path: Path, magic: bytes, reading: Reading) -> pd.DataFrame:
-    import arff
-
-    text = io.TextIOWrapper(unpack(path, magic), find_encoding(path, magic, reading)).read()
-    # liac-arff knows no dates, and cuts the fraction off a value declared as an integer.
-    declared = r"(?im)^(@attribute\s+(?:'[^']*'|\"[^\"]*\"|\S+)\s+)(?:(date)\b.*|integer\s*)$"
-    parsed = arff.loads(re.sub(declared, lambda found: found[1] + ("string" if found[2] else "real"), text))
-    table = pd.DataFrame(parsed["data"], columns=[name for name, _ in parsed["attributes"]])
-    return table.astype({name: "category" for name, kind in parsed["attributes"] if isinstance(kind, list)})
-
-
-def _read_openml(number: str) -> pd.DataFrame:
-    from sklearn.datasets import fetch_openml
-
-    if not number.isdigit():
-        raise InputError(f"openml:{number} is not a data set's number. Write it as in openml:31.")
-    return fetch_openml(data_id=int(number), as_frame=True, n_retries=1).frame
+def _without_blank_end(chunks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    """Spreadsheets save blank rows below a table. They are held back until a filled row follows."""
+    held: list[pd.DataFrame] = []
+    for chunk in chunks:
+        filled = np.flatnonzero(~_blank_rows(chunk))
+        end = filled[-1] + 1 if len(filled) else 0
+        if end:
+            yield from held
+            yield chunk if end == len(chunk) else chunk.iloc[:end]
+            held = []
+        if end < len(chunk):
+            held.append(chunk.iloc[end:])
