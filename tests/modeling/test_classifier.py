@@ -1,11 +1,14 @@
 import sys
 
 import numpy as np
+import polars
 import pytest
+from sklearn import config_context
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.metrics import fbeta_score, precision_score, recall_score
 from sklearn.model_selection import RandomizedSearchCV, StratifiedKFold
+from sklearn.multioutput import MultiOutputClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -58,6 +61,25 @@ def test_the_rarer_text_label_is_positive_in_a_searched_pipeline():
     assert best[-1].pos_label_ == "bad" and (best.predict(X) == "bad").mean() > Y.mean()
 
 
+def test_weights_reach_the_last_step_of_a_pipeline():
+    def threshold(estimator):
+        return ThresholdClassifier(estimator).fit(X[FIT], Y[FIT], sample_weight=1.0 + 4 * Y[FIT]).threshold_
+
+    expected, nested = (
+        threshold(LogisticRegression()),
+        make_pipeline("passthrough", make_pipeline(LogisticRegression())),
+    )
+    assert threshold(nested) == expected
+    with config_context(enable_metadata_routing=True):
+        assert threshold(make_pipeline(LogisticRegression().set_fit_request(sample_weight=True))) == expected
+
+
+def test_several_labels_are_each_decided_at_their_threshold():
+    model = MultiOutputClassifier(ThresholdClassifier(LogisticRegression(), beta=3)).fit(X, np.c_[Y, Y[::-1]])
+    flagged = [each.predict_proba(X)[:, 1] >= each.threshold_ for each in model.estimators_]
+    assert np.array_equal(model.predict(X), np.transpose(flagged))
+
+
 def test_repeats_of_a_row_count_once():
     folds = list(StratifiedKFold(5).split(X[:1500], Y[:1500]))
 
@@ -70,10 +92,12 @@ def test_repeats_of_a_row_count_once():
     assert reachable(folds * 10) == pytest.approx(reachable(folds), abs=0.02)
 
 
-def test_copies_stay_in_one_fold():
+@pytest.mark.parametrize("table", [np.asarray, polars.DataFrame])
+def test_copies_stay_in_one_fold(table):
     noise = np.random.default_rng(0).normal(size=(1500, 4))
     rows = np.concatenate([np.arange(1500), np.flatnonzero(Y[:1500])])
-    assert ThresholdClassifier(DecisionTreeClassifier(random_state=0)).fit(noise[rows], Y[rows]).objective_ < 0.4
+    tuned = ThresholdClassifier(DecisionTreeClassifier(random_state=0)).fit(table(noise[rows]), Y[rows])
+    assert tuned.objective_ < 0.4
 
 
 def test_equal_scores_are_said_not_to_separate():

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.model_selection import StratifiedKFold, StratifiedShuffleSplit, check_cv
+from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, check_array, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
@@ -16,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from cutline.data.columns import is_nested
 from cutline.data.copies import find_copies
+from cutline.data.frames import from_library
 from cutline.data.hashing import hash_untyped
 from cutline.data.labels import usual_positive
 from cutline.data.splits import Fold
@@ -32,8 +35,18 @@ def _wrapped_has(method: str) -> Any:
     return available_if(lambda self: hasattr(getattr(self, "estimator_", self.estimator), method))
 
 
+def _weight_keyword(estimator: Any) -> str:
+    """Without metadata routing, a pipeline takes weights only under the name of the step that they are for."""
+    if not isinstance(estimator, Pipeline) or get_config()["enable_metadata_routing"]:
+        return "sample_weight"
+    name, last = estimator.steps[-1]
+    return f"{name}__{_weight_keyword(last)}"
+
+
 def _originals(X: Any, positive: np.ndarray) -> np.ndarray | None:
     """Each row's original, if X is a table that holds copies."""
+    if hasattr(X, "__arrow_c_stream__") and hasattr(X, "columns") and not isinstance(X, pd.DataFrame):
+        X = from_library(X)
     if not isinstance(X, pd.DataFrame | np.ndarray) or X.ndim != 2:
         return None
     columns = [hash_untyped(values) for _, values in pd.DataFrame(X).items() if not is_nested(values)]
@@ -116,7 +129,8 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
         def fitted(rows: np.ndarray | None) -> Any:
             part = [each if rows is None or each is None else _safe_indexing(each, rows) for each in (X, y, weight)]
-            return clone(self.estimator).fit(*part[:2], **({} if weight is None else {"sample_weight": part[2]}))
+            weighted = {} if weight is None else {_weight_keyword(self.estimator): part[2]}
+            return clone(self.estimator).fit(*part[:2], **weighted)
 
         if self.cv == "prefit":
             self.estimator_ = self.estimator
