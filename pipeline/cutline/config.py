@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,7 +11,8 @@ import chardet
 import yaml
 from pydantic import Field, ValidationError
 
-from cutline.data.delimited import ENCODINGS
+from cutline.data.encoding import ENCODINGS
+from cutline.data.header import whole_names
 from cutline.data.options import Names, Reading, Roles, is_named
 from cutline.decision.objectives import FBeta, Objective, Section
 from cutline.errors import InputError, listing, suggestion
@@ -90,6 +91,10 @@ class Settings(Section):
             each if unicodedata.category(each)[0] in "LMN" or each == "_" else " " for each in str(self.target).lower()
         )
         return self.model or "_".join("".join(kept).split()).strip("_")[:100] or "model"
+
+    def for_columns(self, columns: Collection[str]) -> "Settings":
+        """With the names in `drop` and `keep` made whole again, where one of these columns holds a comma."""
+        return self.model_copy(update={role: whole_names(getattr(self, role), columns) for role in ("drop", "keep")})
 
     def stored(self) -> Tree:
         """What is kept with a run. A cluster's address may hold credentials, and changes no result."""

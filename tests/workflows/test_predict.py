@@ -1,7 +1,10 @@
 from datetime import date
 from decimal import Decimal
+from functools import partial
 
+import mlflow
 import pandas as pd
+import polars
 import pytest
 
 import cutline
@@ -88,3 +91,48 @@ def test_columns_of_any_type_pass_through(model, tmp_path, monkeypatch, out):
 def test_a_long_code_keeps_its_digits(model, tmp_path):
     ROWS[:3].assign(calls=6011000990139424123).to_csv(tmp_path / "in.tsv", sep="\t", index=False)
     assert str(cutline.predict(model, tmp_path / "in.tsv").table["calls"][0]) == "6011000990139424123"
+
+
+def test_every_row_and_cell_comes_back_as_written(model, tmp_path):
+    lines = ["usage,calls,plan,online,joined,bill", "12%,007,basic,Y,25 Jan 2021,$80.50", ",,,,,", "0.5,3,PRO,0,,"]
+    (tmp_path / "in.csv").write_text("\n".join(lines))
+    for out, read in (("out.csv", partial(pd.read_csv, dtype=str)), ("out.parquet", pd.read_parquet)):
+        found = read(cutline.predict(model, tmp_path / "in.csv", tmp_path / out).out)
+        assert [",".join(row) for row in found.iloc[:, :6].fillna("").to_numpy()] == lines[1:]
+        assert "usage: blank" in found["note"][1]
+
+
+def test_a_folder_of_parts_is_not_written_into(model, tmp_path):
+    ROWS.to_parquet(tmp_path / "part-0.parquet")
+    with pytest.raises(cutline.InputError, match="inside the input folder"):
+        cutline.predict(model, tmp_path, tmp_path / "part-0.parquet")
+
+
+def test_a_guessed_encoding_is_named_and_scores_as_its_twin(module_store, tmp_path):
+    table = customers(600).replace({"basic": "España", "plus": "Crème", "pro": "Malmö"})
+    table.to_csv(tmp_path / "in.csv", index=False, encoding="cp1252")
+    trained = cutline.train(tmp_path / "in.csv", "churn", model="accents", trials=1)
+    scored, twin = cutline.predict(trained.uri, tmp_path / "in.csv"), cutline.predict(trained.uri, table)
+    assert scored.table["probability"].equals(twin.table["probability"]) and not twin.noted
+    assert "guessed as cp1252" in str(trained) and "guessed as cp1252" in str(scored)
+
+
+def test_polars_frames_in_every_verb(module_store):
+    trained = cutline.train(polars.from_pandas(customers()), "churn", model="polars", trials=1)
+    rows = polars.from_pandas(ROWS)
+    assert (
+        cutline.predict(trained.uri, rows)
+        .table["probability"]
+        .equals(cutline.predict(trained.uri, ROWS).table["probability"])
+    )
+    assert cutline.evaluate(trained.uri, rows).rows == len(ROWS)
+    assert cutline.promote(cutline.retune(trained.uri, rows).uri).verdict == "promoted"
+
+
+def test_a_frames_index_is_no_feature_and_a_name_may_hold_a_comma(module_store):
+    table = customers(600).rename(columns={"bill": "Amount, net"}).set_index("joined")
+    trained = cutline.train(table, "churn", model="odd", trials=1, drop="Amount, net,online", split={"time": "joined"})
+    assert list(trained.features) == ["usage", "calls", "plan"]
+    scored = cutline.predict(trained.uri, table).table
+    assert list(scored) == [*table, "probability", "prediction", "note"]
+    assert mlflow.pyfunc.load_model(trained.uri).predict(table)["probability"].equals(scored["probability"])

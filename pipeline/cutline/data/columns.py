@@ -10,12 +10,11 @@ import pandas as pd
 import pyarrow as pa
 
 from cutline.data.header import column_names
-from cutline.data.kinds import SAMPLE, infer_kind, is_nested, sample_of, span_form
+from cutline.data.kinds import infer_kind, sample_of, span_form
 from cutline.runtime.cells import BOOLEANS, cast_text
 from cutline.runtime.columns import Column, Form, Kind
 from cutline.runtime.styles import readings, texts
 
-__all__ = ["SAMPLE", "is_nested"]
 MAX_LEVELS = 250
 # Rarer categories teach nothing, and could point at one person.
 MIN_LEVEL_ROWS = 3

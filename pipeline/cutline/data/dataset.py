@@ -146,7 +146,7 @@ def learn_dataset(
     require_features(columns, [*notes, *left_out])
     names = [column.name for column in columns]
     truth, time = _truth(table, roles, labels, reading, rules)
-    others, notes = _others(table, [target, *names]), [said, *notes, *left_out]
+    others, notes = _others(table, [target, *names]), [said, *table.attrs.get("notes", ()), *notes, *left_out]
     return Dataset(features[names], tuple(columns), others, labels, truth, time, tuple(notes), unlabelled)
 
 
@@ -187,6 +187,7 @@ def read_dataset(
     if not 0 < truth.base_rate < 1:
         raise InputError(f"{table.attrs['source']} has one class only. Rows of both classes are needed.")
     others = _others(table, [target, *find_columns(table, names).values()])
+    notes = [*table.attrs.get("notes", ()), *notes]
     return Dataset(features, columns, others, labels, truth, time, tuple(notes), unlabelled)
 
 

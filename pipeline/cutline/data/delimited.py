@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from cutline.data.encoding import ENCODINGS as ENCODINGS
 from cutline.data.encoding import find_encoding, guess_encoding
 from cutline.data.header import HEAD_ROWS, Merit, column_names, rate_header
 from cutline.data.options import Reading

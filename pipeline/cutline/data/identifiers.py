@@ -6,7 +6,8 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from cutline.data.columns import MIN_LEVEL_ROWS, SAMPLE
+from cutline.data.columns import MIN_LEVEL_ROWS
+from cutline.data.kinds import SAMPLE
 from cutline.runtime.columns import Column
 
 NAMED_ID = re.compile(

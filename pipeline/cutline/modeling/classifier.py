@@ -16,10 +16,10 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from cutline.data.columns import is_nested
 from cutline.data.copies import find_copies
 from cutline.data.frames import from_library
 from cutline.data.hashing import hash_untyped
+from cutline.data.kinds import is_nested
 from cutline.data.labels import usual_positive
 from cutline.data.splits import Fold
 from cutline.decision.calibration import fit_calibration

@@ -12,7 +12,7 @@ from cutline.data.breakage import Inspection
 from cutline.data.dataset import select
 from cutline.data.header import find_columns
 from cutline.data.options import Reading
-from cutline.data.reading import Source, read_chunks
+from cutline.data.reading import Source, as_source, read_chunks
 from cutline.data.retyping import file_styles, retype
 from cutline.data.writing import check_destination, write_table
 from cutline.errors import InputError
@@ -53,17 +53,14 @@ def predict(
 
     A table is refused if a column that the model relies on looks broken, unless `force` is set.
     """
-    chosen, path = settings_for("predict", config, settings, ("read",)), _destination(out, data) if out else None
-    if path and isinstance(data, pd.DataFrame) and any(data.index.names):
-        data = data.reset_index([name for name in data.index.names if name and name not in data.columns])
+    chosen, data = settings_for("predict", config, settings, ("read",)), as_source(data)
+    path = _destination(out, data) if out else None
     with open_store() as store:
         version = find_version(store, model)
         loaded, reading = version.model, version_settings(version, chosen).read
-        inspection, counts, warnings = (
-            Inspection(loaded.columns, loaded.profile),
-            Counter[str](),
-            list(version.warnings),
-        )
+        inspection, counts = Inspection(loaded.columns, loaded.profile), Counter[str]()
+        notes: list[str] = []
+        warnings = list(version.warnings)
         moved: dict[str, str] = {}
 
         def counted() -> Iterator[pd.DataFrame]:
@@ -77,6 +74,7 @@ def predict(
                     bar.total = chunk.attrs.get("rows")
                     bar.update(len(chunk))
                     yield pd.concat([chunk.rename(columns=moved), scored], axis=1)
+            notes.extend(chunk.attrs["notes"])
             warnings.extend(inspection.breakage().warnings(chunk.attrs["source"], version.ref, force))
 
         table = None
@@ -84,10 +82,11 @@ def predict(
             write_table(counted(), path)
         else:
             table = pd.concat(counted(), ignore_index=True)
-            table.index = data.index if isinstance(data, pd.DataFrame) else table.index
+            if isinstance(data, pd.DataFrame):  # its named index was read as the first columns
+                table = table.iloc[:, -data.shape[1] - len(loaded.outputs) :].set_axis(data.index)
     rows, flagged, noted = counts["rows"], counts["flagged"], counts["noted"]
     said = f"models:/{version.ref} flagged {flagged:,} of {rows:,} rows (threshold {words.number(loaded.threshold)})."
-    notes = [f"The input's own column {old!r} is kept as {new!r}." for old, new in moved.items()]
+    notes += [f"The input's own column {old!r} is kept as {new!r}." for old, new in moved.items()]
     notes += [f"Rows with a cell unlike any in training, which the column note names: {noted:,}."] if noted else []
     return Predicted(
         model=version.name,
@@ -114,6 +113,8 @@ def _destination(out: str | Path, data: Source) -> Path:
     source = None if isinstance(data, pd.DataFrame) else Path(data).expanduser()
     if source and source.exists() and path.exists() and path.samefile(source):
         raise InputError(f"out is the input file, {path}. Name another, so that the input is kept.")
+    if source and source.is_dir() and path.resolve().is_relative_to(source.resolve()):
+        raise InputError(f"out is inside the input folder, {source}. Name a file elsewhere, so that the input is kept.")
     return path
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from cutline.config import Settings
 from cutline.data.breakage import find_breakage
@@ -19,6 +20,7 @@ from cutline.errors import InputError, listing
 from cutline.modeling.problem import Problem
 from cutline.modeling.vetting import vet
 from cutline.report import findings
+from cutline.runtime.cells import key
 from cutline.runtime.columns import Column
 from cutline.runtime.matrix import encode, layout, read_rows
 from cutline.runtime.model import Labels
@@ -52,10 +54,10 @@ def prepare(
 
     A run of `format_1` that is resumed keeps its label, columns and split, because its trials were scored on those.
     """
-    roles, split = settings.roles, settings.split
     for name, family in settings.searched.items():
         vet(name, family, weighted=settings.weight is not None)
-    table = read_table(data, roles.needed, settings.read)
+    table, settings = read_training(data, settings)
+    roles, split = settings.roles, settings.split
     rules = RULES_OF_FORMAT_1 if format_1 else TODAY
     read = learn_dataset(table, roles, settings.positive, settings.read, earlier, rules)
     if format_1 and settings.positive is None and read.truth.positive.mean() > 0.5:
@@ -103,6 +105,18 @@ def prepare(
     return Prepared(
         problem, tested, columns, profile, whole.labels, seen, repeats, digest, *size, notes, warnings, stopping
     )
+
+
+def read_training(data: Source, settings: Settings) -> tuple[pd.DataFrame, Settings]:
+    """The table, and the settings as they apply to it.
+
+    A frame's index is a feature only if `keep` says so, because MLflow would not hand it to the model.
+    """
+    table = read_table(data, settings.roles.needed, settings.read)
+    settings = settings.for_columns(table.columns)
+    added = table.columns[: table.shape[1] - data.shape[1]] if isinstance(data, pd.DataFrame) else []
+    index = [name for name in added if key(name) not in map(key, settings.keep)]
+    return table, settings.model_copy(update={"drop": (*settings.drop, *index)})
 
 
 def screen(rows: Dataset, settings: Settings) -> tuple[Dataset, str | None]:

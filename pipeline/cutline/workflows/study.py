@@ -13,7 +13,7 @@ from cutline.config import given, resolve
 from cutline.data.checks import require_enough
 from cutline.data.dataset import learn_dataset
 from cutline.data.options import DEMO
-from cutline.data.reading import Source, read_table
+from cutline.data.reading import Source, as_source
 from cutline.data.splits import hold_out
 from cutline.decision.figures import point_figures
 from cutline.decision.sweep import Sweep
@@ -30,7 +30,7 @@ from cutline.store.address import run_page
 from cutline.store.runs import recording
 from cutline.workflows.caller import progress
 from cutline.workflows.launching import open_run, open_store
-from cutline.workflows.preparing import pose, screen
+from cutline.workflows.preparing import pose, read_training, screen
 from cutline.workflows.publishing import describe, links, log_settings, save_settings, ui_hint, weight_tag
 from cutline.workflows.result import Result
 from cutline.workflows.revisiting import settings_for
@@ -60,7 +60,7 @@ def study(
     chosen = settings_for("study", config, settings, (*APPLIES, "objective.beta", "seed", "experiment", "search.jobs"))
     resolved = resolve({"seed": SEED, "objective": {"beta": BETA}} | chosen | {"target": target or "label"})
     with open_store(create=True) as store:
-        table = read_table(DEMO if data is None else data, resolved.roles.needed, resolved.read)
+        table, resolved = read_training(DEMO if data is None else as_source(data), resolved)
         rows = learn_dataset(table, resolved.roles, resolved.positive, resolved.read)
         require_enough(rows.truth, 2 * resolved.split.folds)
         rows, entity = screen(rows, resolved)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from cutline.config import Settings, Tree, given, resolve
 from cutline.data.options import DEMO, is_named
-from cutline.data.reading import Source
+from cutline.data.reading import Source, as_source
 from cutline.errors import InputError, Refused
 from cutline.modeling.parameters import require_applied
 from cutline.modeling.winner import ranking_metric
@@ -44,6 +44,7 @@ def train(
     `data` and `test` are paths or DataFrames. With neither `data` nor `target`, this runs the demo.
     `resume` is the id of a run to finish or extend. A floor or budget that cannot be kept raises `Refused`.
     """
+    data, test = (None if each is None else as_source(each) for each in (data, test))
     frames = {name: each for name, each in (("data", data), ("test", test)) if isinstance(each, pd.DataFrame)}
     paths = {name: each for name, each in (("data", data), ("test", test)) if name not in frames}
     chosen = given(config, settings | paths | {"target": target})
