@@ -11,7 +11,7 @@ ROWS = customers(300, seed=9)
 
 def assert_champion(name, result):
     served = mlflow.pyfunc.load_model(f"models:/{name}@champion").predict(ROWS)
-    assert served.equals(cutline.predict(result.uri, ROWS).table[["probability", "prediction"]])
+    assert served.equals(cutline.predict(result.uri, ROWS).table[["probability", "prediction", "note"]])
     assert (served["prediction"] == "yes").equals(served["probability"] >= result.threshold)
 
 

@@ -2,8 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cutline.config import resolve
 from cutline.data.identifiers import why_useless
 from cutline.runtime.columns import Column
+from cutline.workflows.preparing import prepare
+from tests.kit import measurements
 
 ROWS, RANDOM = 1500, np.random.default_rng(0)
 
@@ -60,3 +63,15 @@ def test_a_measurement_is_kept(name, values):
 def test_whole_measurements_of_any_range_raise_no_false_alarm():
     spreads = [(rows, rows * times) for rows in (30, 300, 3000) for times in (1, 3, 10, 30, 100, 300, 1000)]
     assert not any(reason("x", RANDOM.integers(0, top, rows)) for rows, top in spreads * 20)
+
+
+def test_an_identifier_that_repeats_suggests_a_group():
+    table = measurements(1500).assign(
+        patient_nbr=np.random.default_rng(0).integers(0, 1500, 1500) * 7919, row_id=range(1500)
+    )
+
+    def suggested(**settings):
+        prepared = prepare(resolve({"target": "y"} | settings), table, None)
+        return [each.split("'")[1] for each in prepared.warnings if "as split.group" in each]
+
+    assert suggested() == ["patient_nbr"] and suggested(split={"group": "patient_nbr"}) == []

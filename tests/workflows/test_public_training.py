@@ -20,7 +20,7 @@ def test_from_a_file_to_a_prediction_over_http(raw, name, target, auc):
     with serving(result.uri) as url:
         answer = requests.post(url, rows.to_csv(index=False), headers={"Content-Type": "text/csv"}).json()
     assert result.metrics["test_roc_auc"] > auc
-    expected = cutline.predict(result.uri, rows).table[["probability", "prediction"]]
+    expected = cutline.predict(result.uri, rows).table[["probability", "prediction", "note"]]
     assert answer["predictions"] == expected.to_dict("records")
 
 

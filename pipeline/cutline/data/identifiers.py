@@ -44,6 +44,14 @@ def why_useless(column: Column, values: pd.Series) -> str | None:
     return "identifier" if _identifies(column.name, present, len(values)) else None
 
 
+def names_returning_entities(values: pd.Series) -> bool:
+    """Whether a column is called an identifier, and yet many of its rows share their value with a few others."""
+    if not (NAMED_ID.search(str(values.name)) or NAMED_NUMBER.search(str(values.name))):
+        return False
+    sizes = values.value_counts()
+    return len(sizes) > 0.2 * len(values) and sizes[sizes > 1].sum() > 0.2 * len(values)
+
+
 def _identifies(name: str, numbers: np.ndarray, rows: int) -> bool:
     """Whether whole numbers name things rather than measure them."""
     distinct = pd.unique(numbers)

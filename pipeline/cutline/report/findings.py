@@ -7,6 +7,7 @@ import numpy as np
 from cutline.data.columns import MAX_LEVELS
 from cutline.data.dataset import Dataset
 from cutline.data.hashing import BLANK, hash_untyped
+from cutline.data.identifiers import names_returning_entities
 from cutline.data.kinds import infer_kind
 from cutline.data.labels import same_label
 from cutline.data.leaks import Leak
@@ -72,6 +73,19 @@ def assumptions(rows: Dataset, roles: Roles) -> list[str]:
     return [
         f"The table has dates in {listing(dates, 5)}, but was not split by time. The figures assume that later rows "
         "will be like these, and may not hold if they are not. If rows arrive over time, name that date as split.time."
+    ]
+
+
+def ungrouped(rows: Dataset, roles: Roles) -> list[str]:
+    """About identifiers that repeat, where nothing keeps their rows together."""
+    if roles.time or rows.truth.group is not None:
+        return []
+    others = (values for name, values in rows.others.items() if name not in roles.needed)
+    return [
+        f"The values of {values.name!r} repeat, so one entity's rows may be on both sides of the split. If the figures "
+        "should be about new entities, name that column as split.group."
+        for values in others
+        if names_returning_entities(values)
     ]
 
 

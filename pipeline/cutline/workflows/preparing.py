@@ -85,7 +85,7 @@ def prepare(
     training = training.without(left_out)
     warnings = [findings.leak(each, left_out.issuperset(each.columns)) for each in leaks] + warnings
     warnings += findings.assumptions(training, roles) + findings.missing_labels(whole)
-    warnings += findings.many_values(columns, profile)
+    warnings += findings.ungrouped(training, roles) + findings.many_values(columns, profile)
     seen = Seen.of(training)
     if test is None:
         tested, repeats = tested.without(left_out), np.zeros(len(tested), bool)
