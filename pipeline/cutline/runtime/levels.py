@@ -3,17 +3,20 @@
 import hashlib
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from .cells import BOOLEANS, MISSING, as_number
 
 DECIMAL_COMMA = re.compile(r"-?\d+,(?:\d\d?|\d{4,})")
 
 
+@lru_cache(1 << 15)  # each chunk of a file brings the same values again
 def digest(column: str, level: str) -> str:
     """The column's name goes in too, so that a list of hashed addresses from elsewhere matches nothing."""
     return level and hashlib.blake2b(f"{column}\0{level}".encode(errors="replace"), digest_size=8).hexdigest()
 
 
+@lru_cache(1 << 15)
 def loosely(level: str, two_sided: bool) -> str:
     """The spelling that survives another program: `007` and `7,0` are `7`, and `NA` is blank.
 

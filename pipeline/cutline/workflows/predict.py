@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from cutline.data.breakage import Inspection
 from cutline.data.dataset import select
@@ -26,7 +28,7 @@ from cutline.workflows.launching import open_store
 from cutline.workflows.result import VersionResult
 from cutline.workflows.revisiting import settings_for, version_settings
 
-PLAIN_NUMBER = r"\s*(?:[+-]?(?:0|[1-9][\d.,' ]*)?(?:[.,]\d+)?(?:[eE][+-]?\d+)?)\s*"
+PLAIN_NUMBER = r"^\s*(?:[+-]?(?:0|[1-9][\d.,' ]*)?(?:[.,]\d+)?(?:[eE][+-]?\d+)?)\s*$"
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -144,8 +146,9 @@ def _is_plain(column: Column, written: pd.Series, typed: pd.Series) -> bool:
     """Whether floats would say all that the text does. They would not for `12%`, `007`, a long code or -999."""
     if column.missing or typed.abs().max() > 2**53:
         return False
-    others = written[~written.str.fullmatch(PLAIN_NUMBER, na=True)]
-    return all(key(cell) in MISSING for cell in others.unique())
+    cells = pa.array(written)
+    others = cells.filter(pc.invert(pc.match_substring_regex(cells, PLAIN_NUMBER))).unique()
+    return all(key(cell) in MISSING for cell in others.to_pylist())
 
 
 def _make_room(names: pd.Index, added: tuple[str, ...]) -> dict[str, str]:
