@@ -37,7 +37,7 @@ def with_habits(column: Column, written: pd.Series, typed: pd.Series) -> Column:
     # Plain numbers teach nothing about commas.
     style = None if column.style == "." and not _holds(written, ",") else column.style
     grouped = style == "," and _holds(written, ".")
-    column = replace(column, style=style, grouped=grouped, form=_form(column, written, typed.to_numpy()))
+    column = replace(column, style=style, grouped=grouped, form=_form(column, written, typed))
     return _as_tick_box(column, typed) if column.form == "flag" else column
 
 
@@ -63,13 +63,14 @@ def _as_tick_box(column: Column, typed: pd.Series) -> Column:
     return replace(column, missing=(*column.missing, *(word for word in BOOLEANS if BOOLEANS[word] != typed.max())))
 
 
-def _form(column: Column, written: pd.Series, numbers: np.ndarray) -> Form:
+def _form(column: Column, written: pd.Series, typed: pd.Series) -> Form:
     if column.holds_spans:
         return column.form
-    sizes = np.abs(numbers[(numbers != 0) & ~np.isnan(numbers)])
-    if (sizes == 1).all() and not (numbers < 0).any():
+    sample = sample_of(typed).to_numpy()
+    if all(((each == 0) | (each == 1) | np.isnan(each)).all() for each in (sample, typed.to_numpy())):
         return "flag"
-    return "points" if (sizes > 1.5).mean() > 0.5 and not _holds(written, "%") else "plain"
+    sizes = np.abs(sample)
+    return "points" if 2 * (sizes > 1.5).sum() > (sizes > 0).sum() and not _holds(written, "%") else "plain"
 
 
 def _holds(values: pd.Series, mark: str) -> bool:

@@ -41,7 +41,9 @@ def read_rows(rows: pd.DataFrame, columns: Sequence[Column]) -> Encoded:
     for column in columns:
         if column.kind in ("category", "boolean"):
             codes = column.codes(rows[column.name])
-            parts.append(np.where(codes >= 0, codes, np.where(codes == UNKNOWN, np.nan, column.blank_code)))
+            parts.append(codes.astype(np.float32))
+            parts[-1][np.isnan(codes)] = column.blank_code
+            parts[-1][codes == UNKNOWN] = np.nan
             cells.append(codes)
         elif column.kind == "date":
             parts += date_parts(column.read(rows[column.name]))
