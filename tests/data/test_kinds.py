@@ -143,6 +143,8 @@ def test_categories_in_other_spellings():
 def test_a_missing_value_is_missing_in_every_spelling():
     for cells in (["-999.00", "1.5", "2"], ["-999,0", "1,5", "2"], [-999.0, 1.5, 2], ["-9.99e2", "1.5", "2"]):
         np.testing.assert_array_equal(learn(cells, missing="-999").features["x"], [np.nan, 1.5, 2])
+    assert learn([999_999_999, 10**9, 5], missing="999999999").features["x"].isna().tolist() == [True, False, False]
+    assert learn(np.array([-99.9, 1, 2], np.float32), missing="-99.9").features["x"].isna().sum() == 1
     assert learn(["a", "-999.00", "b"], missing="-999").features["x"].isna().tolist() == [False, True, False]
     for never in ("31.12.9999", datetime(9999, 12, 31)):
         assert learn([never, date(2020, 1, 2), date(2020, 3, 4)], missing="9999-12-31").features["x"].isna().sum() == 1

@@ -69,8 +69,8 @@ class Column:
         numbers = self._numbers(values)
         if not self._missing_numbers:
             return numbers
-        with np.errstate(over="ignore"):
-            return np.where(np.isin(numbers.astype(np.float32), self._missing_numbers), np.nan, numbers)
+        missing = np.array(self._missing_numbers, np.float32 if values.dtype == np.float32 else float)
+        return np.where(np.isin(numbers, missing), np.nan, numbers)
 
     def level(self, value: Any) -> str:
         text = key(value)
@@ -164,10 +164,10 @@ class Column:
         return {ZERO_FRACTION.sub("", text) for text in self.missing}
 
     @cached_property
-    def _missing_numbers(self) -> list[np.float32]:
+    def _missing_numbers(self) -> list[float]:
         """So that -999 is missing however it is written."""
         plain = Column(self.name, "number")
-        return [np.float32(plain._parse(each)) for each in self.missing if each not in MISSING and plain.can_read(each)]
+        return [plain._parse(each) for each in self.missing if each not in MISSING and plain.can_read(each)]
 
     @cached_property
     def _missing_moments(self) -> list[np.datetime64]:

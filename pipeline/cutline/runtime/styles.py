@@ -40,6 +40,7 @@ class Styles:
     given: Mapping[str, str | None] = field(default_factory=dict)
     ahead: Iterable[pd.DataFrame] = ()
     found: dict[str, str] = field(default_factory=dict)
+    proven: set[tuple[str | None, str]] = field(default_factory=set)  # a column's style in training, and here
 
     def settle(
         self, table: pd.DataFrame, columns: Sequence[Column], separator: str | None = None
@@ -47,7 +48,7 @@ class Styles:
         """The columns in this table's style, and a question about each that stays in doubt."""
         doubts, styled, questions = self._gather(table, columns), [], {}
         for column in columns:
-            style = self._style(column, columns)
+            style = self._style(column)
             if doubt := doubts.get(column.name):
                 style = style or self._from_later_rows(column, columns) or _as_in_training(column, doubt, separator)
                 if style:
@@ -55,37 +56,37 @@ class Styles:
                 else:
                     row = table.index[table[column.name] == doubt][0]
                     questions[column.name] = f"Column {column.name!r}, row {row}: {doubt!r} {DOUBTS[column.kind]}."
-            elif column.kind == "date" and not self.given.get("date") and _looks_year_first(table[column.name]):
-                questions[column.name] = (
-                    f"Column {column.name!r} seems to begin with the year. If so, give it four digits."
-                )
+            if column.kind == "date" and not self.given.get("date") and _looks_year_first(table[column.name]):
+                questions[column.name] = f"Column {column.name!r} seems to begin with the year, which needs 4 digits."
             styled.append(column if style == column.style else replace(column, style=style))
         return styled, questions
 
     def _gather(self, table: pd.DataFrame, columns: Sequence[Column]) -> dict[str, str]:
         """Note what these rows prove. Gives a doubtful cell for each column that is still open."""
-        unproven = (each for each in columns if each.kind in STYLES and each.name not in self.found)
-        clues = {each.name: _clues(table[each.name], each.kind) for each in unproven if not each.holds_spans}
-        self.found |= {name: style for name, (style, _) in clues.items() if style}
-        return {name: doubt for name, (_, doubt) in clues.items() if doubt}
+        doubts = {}
+        for column in columns:
+            if column.kind in STYLES and column.name not in self.found and not column.holds_spans:
+                style, doubt = _clues(table[column.name], column.kind)
+                if style:
+                    self.found[column.name] = style
+                    self.proven.add((column.style, style))
+                elif doubt:
+                    doubts[column.name] = doubt
+        return doubts
 
-    def _style(self, column: Column, columns: Sequence[Column]) -> str | None:
+    def _style(self, column: Column) -> str | None:
         """The user's, the column's own, or else that of the others that training wrote alike."""
-        if column.kind not in STYLES:
-            return None
-        if own := self.given.get(column.kind) or self.found.get(column.name):
-            return own
-        proven = [each for each in columns if each.name in self.found] if self.found else []
-        alike = (each for each in proven if each.kind == column.kind and len({each.style, column.style} - {None}) < 2)
-        styles = {self.found[each.name] for each in alike}
-        return styles.pop() if len(styles) == 1 else None
+        alike = {here for then, here in self.proven if None in (then, column.style) or then == column.style}
+        alike &= set(STYLES.get(column.kind, ()))
+        agreed = alike.pop() if len(alike) == 1 else None
+        return self.given.get(column.kind) or self.found.get(column.name) or agreed
 
     def _from_later_rows(self, column: Column, columns: Sequence[Column]) -> str | None:
         for later in self.ahead:
             self._gather(later, columns)
-            if self._style(column, columns):
+            if self._style(column):
                 break
-        return self._style(column, columns)
+        return self._style(column)
 
 
 def styled(rows: pd.DataFrame, columns: Sequence[Column]) -> list[Column]:
@@ -108,9 +109,7 @@ def _clues(values: pd.Series, kind: str) -> tuple[str | None, str | None]:
     for part in (values.head(100), values.iloc[100:]) if len(values) > 100 else (values,):
         if cast_text(part, pa.int64() if kind == "number" else pa.date32()) is not None:
             continue
-        for cell in texts(
-            part.drop_duplicates() if isinstance(part.dtype, pd.StringDtype) and len(part) > 16 else part
-        ):
+        for cell in texts(part.drop_duplicates() if len(part) > 16 else part):
             if SHORT_DATE.match(key(cell)) if kind == "date" else "." in cell or "," in cell:
                 found = readings(cell, kind)
                 if len(found) == 1:
