@@ -135,6 +135,7 @@ def test_categories_in_other_spellings():
         return learn(levels).columns[0].knowing(levels).codes(pd.Series(cells, dtype=object)).tolist()
 
     assert codes(["no", "yes", "no line"], [True, "FALSE", 1, "0", "y", "No Line", "other"]) == [1, 0, 1, 0, 1, 2, -1]
+    assert codes(["dsl", "fibre", "no"], ["FALSE", 0, "TRUE"]) == [2, 2, -1]
     assert codes(["m", "f"], ["0", "false", "F"]) == [-1, -1, 1]
     assert codes(["01", "02", "1000"], [2, "2,0", "1.00", "1,000"]) == [1, 1, 0, -1]
     assert codes(["06011000990139424123", "x"], ["6011000990139424124"]) == [-1]

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from .cells import BLANKS, BOOLEANS, MISSING, UnreadableValue, cast_text, each_value, key, parse_number
-from .levels import digest, is_two_sided, loosely
+from .levels import digest, has_answers, loosely
 from .spans import parse_span
 from .times import parse_date
 
@@ -38,7 +38,7 @@ class Column:
     first_year: int | None = 1969  # of the hundred that two-digit years fall in
     levels: tuple[str, ...] = ()  # a digest of each category; that of a blank is ""
     aliases: tuple[str, ...] = ()  # the same for its loose spelling
-    two_sided: bool = False
+    answers: bool = False  # a level says yes or no
     label: str | int | None = None  # what the training frame called it, if not `name`
 
     @property
@@ -52,10 +52,10 @@ class Column:
 
     def knowing(self, levels: Sequence[str]) -> "Column":
         """The column with these categories."""
-        two_sided = is_two_sided(levels)
+        answers = has_answers(levels)
         exact = tuple(digest(self.name, level) for level in levels)
-        loose = tuple(digest(self.name, loosely(level, two_sided)) for level in levels)
-        return replace(self, levels=exact, aliases=loose, two_sided=two_sided)
+        loose = tuple(digest(self.name, loosely(level, answers)) for level in levels)
+        return replace(self, levels=exact, aliases=loose, answers=answers)
 
     def read(self, values: pd.Series) -> np.ndarray:
         """Floats, UTC moments or category keys."""
@@ -96,7 +96,7 @@ class Column:
             return code
         if len(level) > 15 and level.isdigit():  # as floats, two long codes would be one
             return UNKNOWN
-        loose = loosely(level, self.two_sided)
+        loose = loosely(level, self.answers)
         return self._loose.get(digest(self.name, loose), UNKNOWN) if loose else np.nan
 
     def _truth(self, value: Any) -> float:

@@ -17,21 +17,18 @@ def digest(column: str, level: str) -> str:
 
 
 @lru_cache(1 << 15)
-def loosely(level: str, two_sided: bool) -> str:
+def loosely(level: str, answers: bool) -> str:
     """The spelling that survives another program: `007` and `7,0` are `7`, and `NA` is blank.
 
-    In a `two_sided` column, which has a word for yes and one for no, `true` is `yes`.
+    In a column with `answers`, `true` is `yes`.
     """
     if level in MISSING:
         return ""
     number = as_number(level.replace(",", ".") if DECIMAL_COMMA.fullmatch(level) else level)
-    return f"{BOOLEANS[number]:.0f}" if two_sided and number in BOOLEANS else number
+    return f"{BOOLEANS[number]:.0f}" if answers and number in BOOLEANS else number
 
 
-def is_two_sided(levels: Sequence[str]) -> bool:
-    """Only a true pair counts, since `F` beside `M` is no word for false."""
-    return any(yes in levels and no in levels for yes, no in zip(*(_words(side) for side in (1, 0))))
-
-
-def _words(side: int) -> list[str]:
-    return [word for word, value in BOOLEANS.items() if value == side]
+def has_answers(levels: Sequence[str]) -> bool:
+    """Letters and digits count only in pairs, since `F` beside `M` is no word for false."""
+    signs = [{"yes"}, {"no"}, {"true"}, {"false"}, {"y", "n"}, {"t", "f"}, {"1", "0"}]
+    return any(sign <= set(levels) for sign in signs)
