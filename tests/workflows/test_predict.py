@@ -136,3 +136,9 @@ def test_a_frames_index_is_no_feature_and_a_name_may_hold_a_comma(module_store):
     scored = cutline.predict(trained.uri, table).table
     assert list(scored) == [*table, "probability", "prediction", "note"]
     assert mlflow.pyfunc.load_model(trained.uri).predict(table)["probability"].equals(scored["probability"])
+
+
+def test_the_stored_index_of_a_frame_costs_no_other_column(module_store, tmp_path):
+    customers(600).sample(frac=1, random_state=0).to_parquet(tmp_path / "t.parquet")
+    trained = cutline.train(polars.read_parquet(tmp_path / "t.parquet"), "churn", model="stored", trials=1)
+    assert list(trained.features) == ["usage", "calls", "plan", "online", "joined", "bill"]

@@ -40,9 +40,14 @@ def _without_views(kind: pa.DataType) -> pa.DataType:
     return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind)
 
 
+def index_names(frame: pd.DataFrame) -> list[Any]:
+    """The levels of the index that are read as columns."""
+    return [name for name in frame.index.names if name is not None and name not in frame.columns]
+
+
 def as_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with its named index as its first columns, and all its text as pandas' own."""
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    levels = index_names(frame)
     frame = frame.reset_index(levels) if levels else frame.copy(deep=False)
     frame.attrs = {}
     for place, kind in enumerate(frame.dtypes):

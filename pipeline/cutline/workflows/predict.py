@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from cutline.data.breakage import Inspection
 from cutline.data.dataset import select
+from cutline.data.frames import index_names
 from cutline.data.header import find_columns
 from cutline.data.options import Reading
 from cutline.data.reading import Source, as_source, read_chunks
@@ -85,7 +86,7 @@ def predict(
         else:
             table = pd.concat(counted(), ignore_index=True)
             if isinstance(data, pd.DataFrame):  # its named index was read as the first columns
-                table = table.iloc[:, -data.shape[1] - len(loaded.outputs) :].set_axis(data.index)
+                table = table.iloc[:, len(index_names(data)) :].set_axis(data.index)
     rows, flagged, noted = counts["rows"], counts["flagged"], counts["noted"]
     said = f"models:/{version.ref} flagged {flagged:,} of {rows:,} rows (threshold {words.number(loaded.threshold)})."
     notes += [f"The input's own column {old!r} is kept as {new!r}." for old, new in moved.items()]

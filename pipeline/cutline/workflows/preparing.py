@@ -10,7 +10,9 @@ from cutline.data.breakage import find_breakage
 from cutline.data.checks import require_enough, require_trade_off
 from cutline.data.columns import with_labels, with_levels
 from cutline.data.dataset import TODAY, Dataset, find_useless, learn_dataset, read_dataset, require_features
+from cutline.data.frames import index_names
 from cutline.data.grouping import group_rows, with_kept_entities
+from cutline.data.header import column_names
 from cutline.data.leaks import Leak, find_leaks
 from cutline.data.profiling import learn_profile
 from cutline.data.reading import Source, read_table
@@ -114,7 +116,7 @@ def read_training(data: Source, settings: Settings) -> tuple[pd.DataFrame, Setti
     """
     table = read_table(data, settings.roles.needed, settings.read)
     settings = settings.for_columns(table.columns)
-    added = table.columns[: table.shape[1] - data.shape[1]] if isinstance(data, pd.DataFrame) else []
+    added = column_names(index_names(data)) if isinstance(data, pd.DataFrame) else []
     index = [name for name in added if key(name) not in map(key, settings.keep)]
     return table, settings.model_copy(update={"drop": (*settings.drop, *index)})
 
