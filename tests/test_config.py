@@ -71,3 +71,10 @@ def test_fixing_a_parameter_takes_it_out_of_the_search():
 def test_wrong_settings_name_the_cause(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         settings(tmp_path, text)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("label", ["España", "Crème", "Malmö", "plain"])
+def test_a_file_is_decoded_as_a_table_is(tmp_path, label, encoding):
+    (tmp_path / "own.yaml").write_text(f"target: land\npositive: {label}\n", encoding)
+    assert given(tmp_path / "own.yaml", {})["positive"] == label

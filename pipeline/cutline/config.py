@@ -7,11 +7,10 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import chardet
 import yaml
 from pydantic import Field, ValidationError
 
-from cutline.data.encoding import ENCODINGS
+from cutline.data.encoding import guess_encoding
 from cutline.data.header import whole_names
 from cutline.data.options import Names, Reading, Roles, is_named
 from cutline.decision.objectives import FBeta, Objective, Section
@@ -213,7 +212,7 @@ def _parse(text: str, source: str) -> Any:
 def read_file(path: Path) -> Tree:
     try:
         raw = path.expanduser().read_bytes()
-        text = raw.decode(chardet.detect(raw, include_encodings=ENCODINGS)["encoding"] or "utf-8")
+        text = raw.decode(guess_encoding(raw) or "utf-8")
     except (OSError, UnicodeError):
         raise InputError(f"Cannot read the settings file {path}. There are examples in {CONF}.") from None
     tree = _parse(text, path.name) or {}

@@ -47,7 +47,7 @@ def version_settings(version: Version, chosen: Tree) -> Settings:
     # A later file has its own sheet, encoding and style. Each column remembers its style for when that is in doubt.
     read = {name: stored["read"][name] for name in ("header", "missing")}
     settings = resolve(chosen, stored | {"read": read, "experiment": None})
-    keep = (*stored["keep"], *(settings.keep if "keep" in chosen else ()))
+    keep = tuple(dict.fromkeys([*stored["keep"], *settings.keep]))
     return settings.model_copy(update={"keep": keep}).for_columns([column.name for column in version.model.columns])
 
 
