@@ -2,7 +2,7 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export MLFLOW_DISABLE_TELEMETRY ?= true
 
-.PHONY: demo test lint install
+.PHONY: demo test test-slow lint install
 
 demo: .venv/installed
 	.venv/bin/python -m cutline.store
@@ -10,7 +10,11 @@ demo: .venv/installed
 	@echo 'To use mlflow and cutline in this shell: source .venv/bin/activate'
 
 test: .venv/installed-dev
-	.venv/bin/pytest -n 2 --dist loadfile
+	.venv/bin/pytest -n 2 --dist loadfile -m 'not slow'
+
+# Kills, servers, browsers, installs, public tables and long simulations.
+test-slow: .venv/installed-dev
+	.venv/bin/pytest -n 2 --dist loadfile -m slow
 
 lint: .venv/installed-dev
 	.venv/bin/ruff check .

@@ -52,6 +52,7 @@ def test_the_terminal_shows_progress_and_a_summary_and_no_noise(empty_folder):
     assert all(line.startswith("Searching") for line in done.stderr.splitlines() if line.strip())
 
 
+@pytest.mark.slow
 def test_json_and_exit_statuses(empty_folder):
     assert "no MLflow store" in command("rollback", "--model", "churn", status=2)["error"]
     customers().to_csv("t.csv", index=False)

@@ -32,6 +32,7 @@ def test_the_worked_examples(module_store):
     assert float(module_store.get_model_version("five", "1").tags["test_roc_auc"]) > 0.97
 
 
+@pytest.mark.slow
 def test_the_titanic_example(module_store, raw):
     shutil.copy(raw / "titanic.csv", ".")
     exec(blocks("study.md", "python")[-1], names := {"cutline": cutline})
@@ -45,6 +46,7 @@ def test_the_classifier_in_yaml(module_store):
     assert result.leaderboard.query("family == 'lightgbm'")["roc_auc"].item() > 0.7
 
 
+@pytest.mark.slow
 def test_a_models_life(module_store):
     for seed, (season, rows, shift) in enumerate((("spring", 4000, 0), ("summer", 6000, -2), ("autumn", 12_000, -2))):
         customers(rows, seed, shift).to_csv(f"{season}.csv", index=False)

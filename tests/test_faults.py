@@ -11,6 +11,8 @@ import cutline
 from tests.kit import CUTLINE, children, command, customers, options, run, sqlite_uri, start, training_run, wait_until
 from tests.servers import free_port
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def table(tmp_path_factory):

@@ -38,6 +38,7 @@ def test_every_verb_but_ui_is_an_entry_point():
     assert entries.keys() == VERBS.keys() - {"ui", "train"} | {"main"}
 
 
+@pytest.mark.slow
 def test_every_verb_from_another_folder(empty_folder):
     (empty_folder / "my data").mkdir()
     table = customers().rename(columns={"churn": "Is Fraud"})
@@ -77,6 +78,7 @@ def test_every_verb_from_another_folder(empty_folder):
     assert [outcome(verb, **params)[0] for verb, params in steps] == ["done"] * 3 + ["refused", "done", "done"]
 
 
+@pytest.mark.slow
 def test_without_data_it_is_the_demo_and_a_lone_target_is_an_error(empty_folder):
     done, run_id = launch(trials=1)
     client = MlflowClient(sqlite_uri(empty_folder))
@@ -85,11 +87,13 @@ def test_without_data_it_is_the_demo_and_a_lone_target_is_an_error(empty_folder)
     assert done.returncode and "a target but no data" in done.stderr and "Traceback" not in done.stderr
 
 
+@pytest.mark.slow
 def test_a_relative_store_is_explained(empty_folder):
     done = run(*words(trials=1), MLFLOW_TRACKING_URI="sqlite:///elsewhere.db")
     assert "relative sqlite" in done.stderr and not (ROOT / "elsewhere.db").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["Ctrl-C", "SIGTERM"])
 def test_stopping_prints_the_command_that_resumes(module_store, how):
     process = start(*words(trials=5000, model=how))
@@ -104,6 +108,7 @@ def test_stopping_prints_the_command_that_resumes(module_store, how):
     assert module_store.get_model_version(how, "1").run_id == run_id
 
 
+@pytest.mark.slow
 def test_a_wheel_carries_all_that_it_needs(empty_folder):
     for step in (
         ["build", "--wheel", ROOT, "-o", "dist"],

@@ -17,6 +17,8 @@ from tests import estimators, story
 from tests.kit import CUTLINE, ROOT, children, command, customers, options, start, training_run, wait_until
 from tests.servers import background, free_port, tracking_server
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def artifacts(tmp_path_factory):

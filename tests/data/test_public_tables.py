@@ -12,6 +12,8 @@ from cutline.data.reading import read_table
 from cutline.runtime.matrix import read_rows
 from cutline.workflows.preparing import prepare
 
+pytestmark = pytest.mark.slow
+
 # The target, the positive label, rows, positives, and the features that are categories, dates and booleans.
 TABLES = {
     "Telco-Customer-Churn.csv": ("Churn", "Yes", 7043, 1869, (11, 0, 4)),

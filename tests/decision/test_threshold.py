@@ -66,7 +66,7 @@ def test_copies_of_a_group_are_not_new_evidence():
 
 
 @pytest.mark.parametrize("objective", [PrecisionFloor(floor=0.6), RecallFloor(floor=0.8)])
-@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("weighted", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_a_floor_holds_on_the_population(objective, weighted):
     population = Sweep(chance := scored(200_000, 0)[0], Truth(chance), objective)
     held, kept = getattr(population.counts, objective.held), []

@@ -13,6 +13,7 @@ import cutline
 from tests.kit import CUTLINE, children, customers, run, wait_until
 from tests.servers import background, free_port
 
+pytestmark = pytest.mark.slow
 MARKUP = '<img src=x onerror="document.title=1"> *a* {{ 7 * 7 }} $\\bad$'
 
 

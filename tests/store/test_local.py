@@ -140,6 +140,7 @@ def test_the_demo_has_its_store_made_before_mlflow_run(empty_folder):
     assert Path("mlflow.db").exists() and MlflowClient().get_experiment("0").name == "Default"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("frozen", "verb", "message"),
     [

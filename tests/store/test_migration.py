@@ -10,6 +10,7 @@ import pytest
 import cutline
 from tests.kit import ROOT, children, measurements, monthly, narrow, run
 
+pytestmark = pytest.mark.slow
 RELEASE = "573422e"
 MAKE = """
 import json, cutline

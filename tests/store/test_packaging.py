@@ -49,6 +49,7 @@ def post(url, rows, **extra):
     )
 
 
+@pytest.mark.slow
 def test_json_and_csv_requests(url, expected):
     assert post(url, ROWS).json()["predictions"] == expected.to_dict("records")
     for rows in (ROWS, ROWS[ROWS["plan"] == "007"], ROWS[ROWS["plan"] == "NA"]):
@@ -56,6 +57,7 @@ def test_json_and_csv_requests(url, expected):
         assert answer.json()["predictions"] == expected.loc[rows.index].to_dict("records")
 
 
+@pytest.mark.slow
 def test_the_threshold_is_inclusive_over_http(url, expected):
     score = expected["probability"][0]
     decided = [
@@ -65,12 +67,14 @@ def test_the_threshold_is_inclusive_over_http(url, expected):
     assert [each["prediction"] for each in decided] == ["yes", "no"]
 
 
+@pytest.mark.slow
 def test_wrong_requests_name_the_column(url):
     for rows in (ROWS.drop(columns="temp [K]"), ROWS.assign(**{"temp [K]": "warm"})):
         answer = post(url, rows)
         assert answer.status_code == 400 and "temp [K]" in answer.text
 
 
+@pytest.mark.slow
 def test_the_note_names_the_cells_that_could_not_be_used(url, expected):
     good = json.loads(ROWS[:1].to_json(orient="records", date_format="iso"))[0]
     records = [good, good | {"plan": "gold", "online": "maybe"}, good | {"temp [K]": 900, "a<x": None}, {}]
@@ -81,6 +85,7 @@ def test_the_note_names_the_cells_that_could_not_be_used(url, expected):
     assert (expected["note"] == "").all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("threshold", [70, -0.1])
 def test_a_threshold_that_is_no_probability_is_refused(url, threshold):
     answer = post(url, ROWS, params={"threshold": threshold})
@@ -134,6 +139,7 @@ def test_two_versions_in_one_process_keep_their_own(trained, expected):
     assert not own.equals(expected) and (own["prediction"] == "yes").equals(own["probability"] >= other.threshold)
 
 
+@pytest.mark.slow
 def test_a_users_classifier_loads_with_its_own_requirements_alone(tmp_path):
     (tmp_path / "own.yaml").write_text(
         "search: {families: [light, xgboost]}\nfamilies:\n  light:\n    estimator: lightgbm.LGBMClassifier\n"

@@ -17,6 +17,7 @@ import cutline
 from tests.kit import measurements, sqlite_uri
 from tests.servers import free_port, tracking_server
 
+pytestmark = pytest.mark.slow
 TABLE, PASSWORD = measurements(600), "a-long-password"
 
 

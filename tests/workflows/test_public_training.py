@@ -8,7 +8,7 @@ import cutline
 from tests.kit import QUICK
 from tests.servers import serving
 
-pytestmark = pytest.mark.usefixtures("module_store")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("module_store")]
 
 
 @pytest.mark.parametrize(
