@@ -1,5 +1,10 @@
+import gc
 import os
+import shutil
+import sqlite3
+from contextlib import closing
 
+import numpy as np
 import pytest
 
 from tests.kit import SHARED, sqlite_uri
@@ -15,19 +20,54 @@ def no_outside_store():
         os.environ.pop(f"MLFLOW_{name}", None)
 
 
-@pytest.fixture(scope="module")
-def module_store(tmp_path_factory):
-    """One SQLite store for a file's tests, which keep apart by their models' names."""
+@pytest.fixture(scope="session", autouse=True)
+def rare_garbage_collection():
+    """Imports make millions of objects that live to the end, and every full collection would visit them."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+@pytest.fixture(autouse=True)
+def blank_plots(request, monkeypatch):
+    """Painting the plots is half of a small training. Their figures are still built, and their files written.
+
+    A module's fixtures are made before this one, so they paint theirs.
+    """
+    if request.node.get_closest_marker("plots") or request.node.get_closest_marker("slow"):
+        return
+    monkeypatch.setattr("matplotlib.figure.Figure.draw", lambda *_: None)
+    monkeypatch.setattr("matplotlib.axes.Axes.draw_artist", lambda *_: None)
+    pixel = np.zeros((1, 1, 4), np.uint8)
+    monkeypatch.setattr("matplotlib.backends.backend_agg.FigureCanvasAgg.buffer_rgba", lambda _: pixel.data)
+
+
+@pytest.fixture(scope="session")
+def make_store(tmp_path_factory):
+    """Puts an empty SQLite store in a folder, and gives its address. It is a copy, as MLflow takes seconds for one."""
     from mlflow import MlflowClient
 
-    from cutline.store.connection import connect
+    original = tmp_path_factory.mktemp("empty_store")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(original)
+        MlflowClient(sqlite_uri(original)).get_experiment("0")
+
+    def make_store(folder):
+        with closing(sqlite3.connect(shutil.copy(original / "mlflow.db", folder))) as database, database:
+            database.execute("UPDATE experiments SET artifact_location = ?", [(folder / "mlruns/0").as_uri()])
+        return sqlite_uri(folder)
+
+    return make_store
+
+
+@pytest.fixture(scope="module")
+def module_store(tmp_path_factory, make_store):
+    """One SQLite store for a file's tests, which keep apart by their models' names."""
+    from mlflow import MlflowClient
 
     folder = tmp_path_factory.mktemp("store")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        patch.setenv("MLFLOW_TRACKING_URI", sqlite_uri(folder))
-        with connect(create=True) as store:
-            store.experiment(None)
+        patch.setenv("MLFLOW_TRACKING_URI", make_store(folder))
         yield MlflowClient()
 
 

@@ -17,6 +17,7 @@ SHARED = ROOT.parent / "shared"
 CUTLINE = [sys.executable, "-m", "cutline"]
 OBEYING = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] * (os.geteuid() == 0)  # file modes
 QUICK = {"trials": 3, "search.families": "xgboost,logistic"}
+LINEAR = {"trials": 1, "search.families": "logistic"}  # the cheapest training, for tests of what surrounds the model
 
 
 def customers(rows=1500, seed=0, shift=0.0):

@@ -80,8 +80,8 @@ def packed(table):
         lambda table: table.to_parquet(compression="zstd"),
     ],
 )
-def test_the_search_for_rows_finds_a_logged_matrix(empty_folder, form):
-    table, client = patients(), mlflow.MlflowClient(f"sqlite:///{empty_folder}/mlflow.db")
+def test_the_search_for_rows_finds_a_logged_matrix(empty_folder, make_store, form):
+    table, client = patients(), mlflow.MlflowClient(make_store(empty_folder))
     (empty_folder / "matrix").write_bytes(form(table[MEASURES].sample(frac=1, random_state=0)))
     experiment = client.create_experiment("leak", str(empty_folder / "mlruns"))
     client.log_artifact(client.create_run(experiment).info.run_id, empty_folder / "matrix")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import cutline
-from tests.kit import measurements, narrow
+from tests.kit import LINEAR, measurements, narrow
 
 pytestmark = pytest.mark.usefixtures("module_store")
 TABLE, FRESH = measurements(6000), measurements(6000, 1)
@@ -12,7 +12,7 @@ FLOOR, BUDGET = {"kind": "precision_floor", "floor": 0.7}, {"kind": "alert_budge
 
 
 def train(name, table=TABLE, **settings):
-    return cutline.train(table, "y", model=name, trials=1, **settings)
+    return cutline.train(table, "y", model=name, **LINEAR | settings)
 
 
 def test_a_whole_leak_cannot_replace_an_honest_champion():

@@ -9,7 +9,7 @@ import pytest
 
 import cutline
 from cutline.data import delimited, parquet
-from tests.kit import QUICK, customers
+from tests.kit import LINEAR, QUICK, customers
 
 ROWS = customers(3000, seed=1)
 
@@ -118,7 +118,7 @@ def test_a_guessed_encoding_is_named_and_scores_as_its_twin(module_store, tmp_pa
 
 
 def test_polars_frames_in_every_verb(module_store):
-    trained = cutline.train(polars.from_pandas(customers()), "churn", model="polars", trials=1)
+    trained = cutline.train(polars.from_pandas(customers()), "churn", model="polars", **LINEAR)
     rows = polars.from_pandas(ROWS)
     assert (
         cutline.predict(trained.uri, rows)
@@ -140,5 +140,5 @@ def test_a_frames_index_is_no_feature_and_a_name_may_hold_a_comma(module_store):
 
 def test_the_stored_index_of_a_frame_costs_no_other_column(module_store, tmp_path):
     customers(600).sample(frac=1, random_state=0).to_parquet(tmp_path / "t.parquet")
-    trained = cutline.train(polars.read_parquet(tmp_path / "t.parquet"), "churn", model="stored", trials=1)
+    trained = cutline.train(polars.read_parquet(tmp_path / "t.parquet"), "churn", model="stored", **LINEAR)
     assert list(trained.features) == ["usage", "calls", "plan", "online", "joined", "bill"]

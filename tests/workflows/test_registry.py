@@ -11,7 +11,7 @@ from cutline.store import history
 from cutline.store.connection import connect
 from cutline.store.versions import find_version
 from tests import story
-from tests.kit import customers
+from tests.kit import LINEAR, customers
 
 pytestmark = pytest.mark.usefixtures("module_store")
 TABLE, FRESH = customers(2000), customers(2000, seed=1)
@@ -19,7 +19,7 @@ FLOOR = {"kind": "precision_floor", "floor": 0.55}
 
 
 def train(name, table=TABLE, **settings):
-    return cutline.train(table, "churn", model=name, trials=1, **settings)
+    return cutline.train(table, "churn", model=name, **LINEAR | settings)
 
 
 def champion(client, name, alias="champion"):
@@ -163,6 +163,11 @@ def test_retuning_on_fresh_rows_recalibrates_and_holds_rows_back():
     )
 
 
+@pytest.fixture(scope="module")
+def refs(module_store):
+    train("refs", TABLE[:400])
+
+
 @pytest.mark.parametrize(
     ("ref", "message"),
     [
@@ -173,8 +178,7 @@ def test_retuning_on_fresh_rows_recalibrates_and_holds_rows_back():
         ("a/b/c", "names no model"),
     ],
 )
-def test_wrong_references(ref, message):
-    train("refs", TABLE[:400])
+def test_wrong_references(refs, ref, message):
     with pytest.raises(cutline.InputError, match=message):
         cutline.evaluate(ref, FRESH)
 
@@ -182,7 +186,7 @@ def test_wrong_references(ref, message):
 def test_models_of_different_targets_are_not_compared():
     cutline.promote(train("targets", drop="usage").uri)
     renamed = {"churn": "left"}
-    new = cutline.train(TABLE.rename(columns=renamed), "left", model="targets", trials=1)
+    new = cutline.train(TABLE.rename(columns=renamed), "left", model="targets", **LINEAR)
     with pytest.raises(cutline.InputError, match="in 'left' and"):
         cutline.promote(new.uri, FRESH.rename(columns=renamed))
     assert cutline.promote(new.uri, FRESH.rename(columns=renamed), target="left").verdict == "promoted"

@@ -4,6 +4,7 @@ import cutline
 from tests.kit import children, customers
 
 
+@pytest.mark.plots
 def test_tuning_moves_the_decision_and_not_the_ranking(module_store):
     result = cutline.study()
     sizes = result.sizes

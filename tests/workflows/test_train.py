@@ -9,7 +9,7 @@ import pytest
 from sklearn.metrics import confusion_matrix, fbeta_score, roc_auc_score
 
 import cutline
-from tests.kit import QUICK, children, customers
+from tests.kit import LINEAR, QUICK, children, customers
 
 pytestmark = pytest.mark.usefixtures("module_store")
 PLOTS = {"pr_curve.png", "roc_curve.png", "threshold_curve.png"}
@@ -77,17 +77,18 @@ def test_labels_change_no_metric_and_come_back_as_given():
     table, found = customers(500), []
     for negative, positive in ((1, -1), (1, 2), (False, True), ("no", "yes")):
         labelled = table.assign(churn=np.where(table["churn"] == "yes", positive, negative))
-        result = cutline.train(labelled, "churn", model="labels", trials=1)
+        result = cutline.train(labelled, "churn", model="labels", **LINEAR)
         predicted = mlflow.pyfunc.load_model(result.uri).predict(table)["prediction"]
         assert set(predicted) == {negative, positive} and type(predicted.tolist()[0]) is type(positive)
         found.append(result.metrics)
     assert all(each == found[0] for each in found)
 
 
+@pytest.mark.plots
 def test_the_callers_run_and_matplotlib_are_left_alone(module_store):
     with matplotlib.rc_context({"lines.linewidth": 9, "text.usetex": True}), mlflow.start_run() as own:
         before = dict.copy(matplotlib.rcParams)
-        result = cutline.train(customers(400), "churn", model="guest", trials=1)
+        result = cutline.train(customers(400), "churn", model="guest", **LINEAR)
         assert mlflow.active_run().info.run_id == own.info.run_id != result.run_id
         assert dict.copy(matplotlib.rcParams) == before
     assert "matplotlib.pyplot" not in sys.modules or not sys.modules["matplotlib.pyplot"].get_fignums()
@@ -124,6 +125,7 @@ def test_a_floor_on_noise_registers_nothing(module_store):
     assert not module_store.search_model_versions("name = 'noise'")
 
 
+@pytest.mark.plots
 def test_constant_scores_are_said_not_to_separate():
     dummy = {"families.dummy.estimator": "sklearn.dummy.DummyClassifier", "search.families": "dummy"}
     assert "cannot separate" in " ".join(cutline.train(customers(), "churn", model="flat", trials=1, **dummy).warnings)
@@ -160,7 +162,7 @@ def test_findings_reach_the_summary_and_the_version(module_store):
 def test_copies_of_training_rows_in_a_test_file_do_not_count():
     table = customers(500)
     mixed, clean = (
-        cutline.train(table, "churn", test=test, model="repeats", trials=1)
+        cutline.train(table, "churn", test=test, model="repeats", **LINEAR)
         for test in (pd.concat([table[:100], TEST]), TEST)
     )
     assert mixed.metrics == clean.metrics and "Copies of training rows were left out of the figures: 100" in str(mixed)
@@ -168,6 +170,7 @@ def test_copies_of_training_rows_in_a_test_file_do_not_count():
         cutline.train(table, "churn", test=table, trials=1)
 
 
+@pytest.mark.plots
 def test_a_cost_column_is_no_feature_unless_kept():
     table, objective = customers().fillna({"bill": 50}), {"kind": "cost", "fn": "bill", "fp": 10}
     result = cutline.train(
@@ -176,7 +179,7 @@ def test_a_cost_column_is_no_feature_unless_kept():
     flagged, left = cutline.predict(result.uri, test).table["prediction"] == "yes", test["churn"] == "yes"
     saved = test["bill"][flagged & left].sum() - 10 * (flagged & ~left).sum()
     assert "bill" not in result.features and result.metrics["test_savings_vs_nobody"] == pytest.approx(saved / 600)
-    assert "bill" in cutline.train(table, "churn", model="cost", objective=objective, keep="bill", trials=1).features
+    assert "bill" in cutline.train(table, "churn", model="cost", objective=objective, keep="bill", **LINEAR).features
 
 
 @pytest.mark.parametrize("rank_by", ["roc_auc", "auto"])
@@ -201,6 +204,6 @@ def test_two_thousand_columns():
 
 def test_a_named_experiment_keeps_its_files_beside_the_store(module_store, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    result = cutline.train(customers(400), "churn", model="named", experiment="Q3 churn", trials=1)
+    result = cutline.train(customers(400), "churn", model="named", experiment="Q3 churn", **LINEAR)
     assert module_store.get_experiment(module_store.get_run(result.run_id).info.experiment_id).name == "Q3 churn"
     assert not list(tmp_path.iterdir())
