@@ -14,31 +14,35 @@ pytest_plugins = ["tests.servers"]
 pytest.register_assert_rewrite("tests.story")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Imports make millions of objects that live to the end, and every full garbage collection would visit them."""
+    gc.set_threshold(50_000)
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Painting plots is half of a small training, so most tests only build the figures and write blank files.
+
+    As a hook, this also covers the module's fixtures that the test is the first to use.
+    """
+    with pytest.MonkeyPatch.context() as patch:
+        if not (item.get_closest_marker("plots") or item.get_closest_marker("slow")):
+            pixel = np.zeros((1, 1, 4), np.uint8)
+            patch.setattr("matplotlib.figure.Figure.draw", lambda *_: None)
+            patch.setattr("matplotlib.axes.Axes.draw_artist", lambda *_: None)
+            patch.setattr("matplotlib.backends.backend_agg.FigureCanvasAgg.buffer_rgba", lambda _: pixel.data)
+        return (yield)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def no_outside_store():
     for name in ("TRACKING_URI", "REGISTRY_URI", "RUN_ID", "EXPERIMENT_ID", "EXPERIMENT_NAME"):
         os.environ.pop(f"MLFLOW_{name}", None)
-
-
-@pytest.fixture(scope="session", autouse=True)
-def rare_garbage_collection():
-    """Imports make millions of objects that live to the end, and every full collection would visit them."""
-    gc.freeze()
-    gc.set_threshold(50_000)
-
-
-@pytest.fixture(autouse=True)
-def blank_plots(request, monkeypatch):
-    """Painting the plots is half of a small training. Their figures are still built, and their files written.
-
-    A module's fixtures are made before this one, so they paint theirs.
-    """
-    if request.node.get_closest_marker("plots") or request.node.get_closest_marker("slow"):
-        return
-    monkeypatch.setattr("matplotlib.figure.Figure.draw", lambda *_: None)
-    monkeypatch.setattr("matplotlib.axes.Axes.draw_artist", lambda *_: None)
-    pixel = np.zeros((1, 1, 4), np.uint8)
-    monkeypatch.setattr("matplotlib.backends.backend_agg.FigureCanvasAgg.buffer_rgba", lambda _: pixel.data)
 
 
 @pytest.fixture(scope="session")

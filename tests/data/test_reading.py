@@ -59,7 +59,7 @@ def random_form(clean, random):
     return pick(bytes, bytes, gzip.compress)(raw)
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", [*range(50), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(50, 150))])
 def test_random_tables_in_random_forms_read_back_equal(tmp_path, seed):
     random, rows = np.random.default_rng(seed), 80
     clean = pd.DataFrame(

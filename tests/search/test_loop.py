@@ -11,7 +11,8 @@ def churn(table=None, test=None, **settings):
 
 
 def test_a_seed_gives_one_result_with_any_number_of_jobs_and_another_seed_another():
-    first, again, other = (churn(seed=seed, **{"search.jobs": jobs}) for seed, jobs in ((1, 1), (1, 32), (2, 2)))
+    runs = ((1, 1), (1, 32), (2, 2))
+    first, again, other = (churn(customers(800), seed=seed, trials=20, **{"search.jobs": jobs}) for seed, jobs in runs)
     assert [(each.candidate, each.metrics) for each in first.trials] == [
         (each.candidate, each.metrics) for each in again.trials
     ]

@@ -13,14 +13,13 @@ from sqlalchemy import Engine, event
 
 import cutline
 from cutline.store.local import sqlite_uri
-from tests.kit import CUTLINE, OBEYING, ROOT, measurements, options, run
+from tests.kit import CUTLINE, LINEAR, OBEYING, ROOT, measurements, options, run
 
 TABLE = measurements(400)
-ONE = {"trials": 1, "search.families": "logistic"}
 
 
 def train(**settings):
-    return cutline.train(TABLE, "y", **ONE | settings)
+    return cutline.train(TABLE, "y", **LINEAR | settings)
 
 
 def files(folder):
@@ -153,7 +152,7 @@ def test_the_demo_has_its_store_made_before_mlflow_run(empty_folder):
 def test_what_is_read_only_is_named_before_the_search(copy, frozen, verb, message):
     cutline.predict("y/1", TABLE)
     Path(frozen).chmod(0o555)
-    given = {"model": "y/1"} if verb == "promote" else {"data": "t.csv", "target": "y"} | ONE
+    given = {"model": "y/1"} if verb == "promote" else {"data": "t.csv", "target": "y"} | LINEAR
     done = run(*OBEYING, *CUTLINE, verb, *options(given))
     Path(frozen).chmod(0o755)
     assert done.returncode == 1 and message in done.stderr and "Searching" not in done.stderr

@@ -12,7 +12,7 @@ from mlflow.exceptions import MlflowException
 
 import cutline
 from cutline.store.relocation import local_path
-from tests.kit import QUICK, children, measurements, run
+from tests.kit import LINEAR, children, measurements, run
 
 pytestmark = pytest.mark.usefixtures("module_store")
 TABLE = measurements(500)
@@ -48,9 +48,10 @@ assert client.get_run(own.info.run_id).data.params, "autologging is on again"
 
 
 def train(model, **settings):
-    return cutline.train(TABLE, "y", model=model, **{"trials": 1, "search.families": "logistic"} | settings)
+    return cutline.train(TABLE, "y", model=model, **LINEAR | settings)
 
 
+@pytest.mark.slow
 def test_a_caller_with_state_of_every_kind_keeps_it():
     path = os.pathsep.join([str(Path(__file__).parents[2]), *sys.path])
     done = run(sys.executable, "-c", BUSY_CALLER, PYTHONPATH=path)
@@ -88,7 +89,7 @@ def test_a_model_that_does_not_load_is_no_outage(module_store, monkeypatch):
 
 @pytest.fixture(scope="module")
 def promoted(module_store):
-    cutline.promote(cutline.train(TABLE, "y", model="edited", **QUICK).uri)
+    cutline.promote(cutline.train(TABLE, "y", model="edited", **LINEAR).uri)
     return cutline.retune("edited/1", beta=2)
 
 

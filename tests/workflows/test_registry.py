@@ -28,7 +28,7 @@ def champion(client, name, alias="champion"):
 
 def versions(name, count):
     """So many versions with different thresholds."""
-    train(name)
+    train(name, TABLE[:600].drop(columns="id"))
     for beta in range(2, count + 1):
         cutline.retune(f"{name}/1", beta=beta)
 

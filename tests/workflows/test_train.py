@@ -22,6 +22,7 @@ def trained(module_store):
     return cutline.train(customers(), "churn", test=TEST, beta=2, trials=14)
 
 
+@pytest.mark.plots
 def test_every_trial_is_a_child_with_metrics_and_plots(module_store, trained):
     trials = children(module_store, trained.run_id)
     assert [each.data.tags["trial"] for each in trials] == [str(number) for number in range(15)]
@@ -170,7 +171,6 @@ def test_copies_of_training_rows_in_a_test_file_do_not_count():
         cutline.train(table, "churn", test=table, trials=1)
 
 
-@pytest.mark.plots
 def test_a_cost_column_is_no_feature_unless_kept():
     table, objective = customers().fillna({"bill": 50}), {"kind": "cost", "fn": "bill", "fp": 10}
     result = cutline.train(

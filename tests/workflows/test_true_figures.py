@@ -8,14 +8,14 @@ import pytest
 from sklearn.metrics import f1_score, precision_score
 
 import cutline
-from tests.kit import children, drawn, measurements, monthly, narrow
+from tests.kit import LINEAR, children, drawn, measurements, monthly, narrow
 
 pytestmark = pytest.mark.usefixtures("module_store")
 BUDGET = {"kind": "alert_budget", "rate": 0.05}
 
 
 def train(name, table, **settings):
-    return cutline.train(table, "y", model=name, trials=1, **settings)
+    return cutline.train(table, "y", model=name, **{"trials": 1} | settings)
 
 
 def decided(result, table):
@@ -46,16 +46,16 @@ def test_entities_are_split_without_being_named():
 
 def test_a_test_file_with_known_entities_is_named():
     table = monthly()
-    result = train("shared", table[table.index % 3 > 0], test=table[::3])
+    result = train("shared", table[table.index % 3 > 0], test=table[::3], **LINEAR)
     assert "1,200 test rows belong to groups that training saw" in str(result)
 
 
 def test_under_time_returning_entities_are_tested_unless_a_group_is_set():
     table = monthly()
     table["month"] = table.index // 3 % 10 + table.index % 3
-    timed = train("timed", table, split={"time": "month"})
+    timed = train("timed", table, split={"time": "month"}, **LINEAR)
     assert timed.metrics["test_rows"] == (table["month"] >= 9).sum() and "new entities" not in str(timed)
-    both = train("timed", table, split={"time": "month", "group": "customer_id"})
+    both = train("timed", table, split={"time": "month", "group": "customer_id"}, **LINEAR)
     assert both.metrics["test_rows"] == (table.index // 3 % 10 >= 9).sum()
     assert "about new entities alone" in " ".join(both.warnings)
 
@@ -63,9 +63,9 @@ def test_under_time_returning_entities_are_tested_unless_a_group_is_set():
 def test_dates_without_a_time_split_give_a_finding():
     table = measurements(1000).assign(sold=pd.date_range("2024-01-01", periods=1000, freq="7h"))
     for settings in ({}, {"drop": "sold"}):
-        (said,) = (each for each in train("dated", table, **settings).warnings if "split.time" in each)
+        (said,) = (each for each in train("dated", table, **LINEAR, **settings).warnings if "split.time" in each)
         assert "'sold'" in said and "assume" in said
-    assert "split.time" not in str(train("dated", table, split={"time": "sold"}))
+    assert "split.time" not in str(train("dated", table, split={"time": "sold"}, **LINEAR))
 
 
 def test_weighted_figures_say_so_everywhere(module_store):
@@ -116,7 +116,7 @@ def test_losses_written_as_negative_amounts_are_refused():
 
 
 def test_many_missing_labels_give_no_verdict():
-    result = train("gaps", measurements(6000), objective={"kind": "precision_floor", "floor": 0.6})
+    result = train("gaps", measurements(6000), objective={"kind": "precision_floor", "floor": 0.6}, **LINEAR)
     new, draw = measurements(6000, 1), np.random.default_rng(0).random(6000)
     assert cutline.evaluate(result.uri, new.assign(y=new["y"].mask(draw < 0.02))).holds
     gappy = new.assign(y=new["y"].mask((new["y"] == 0) & (draw < 0.6)))
@@ -128,7 +128,7 @@ def test_many_missing_labels_give_no_verdict():
 
 @pytest.mark.parametrize("make", [measurements, narrow])
 def test_the_training_file_is_not_new(make):
-    result = train("again", make())
+    result = train("again", make(), **LINEAR)
     evaluated = cutline.evaluate(result.uri, make())
     assert evaluated.rows == result.metrics["test_rows"] and "were left out" in str(evaluated)
     assert evaluated.metrics["test_fbeta"] == result.metrics["test_fbeta"]
