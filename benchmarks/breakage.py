@@ -14,11 +14,11 @@ import pandas as pd
 from cutline import InputError
 from cutline.config import resolve
 from cutline.data.breakage import Inspection
+from cutline.data.preparation import Prepared, prepare
 from cutline.data.profiling import selector
 from cutline.runtime.columns import UNKNOWN, Column
-from cutline.runtime.matrix import read_rows
+from cutline.runtime.matrix import encode
 from cutline.runtime.profile import notes
-from cutline.workflows.preparing import Prepared, prepare
 
 FACTORS = {"times 12": 12, "times 30": 30, "times 100": 100, "times 1000": 1000, "over 100": 0.01, "over 1000": 0.001}
 
@@ -62,7 +62,7 @@ def main(folders: list[str]) -> None:
         except InputError as error:
             print(f"{file.name}: {error}")
             continue
-        cells, rows = read_rows(prepared.test.features, prepared.columns).cells, np.arange(len(prepared.test))
+        cells, rows = encode(prepared.test.features, prepared.columns).cells, np.arange(len(prepared.test))
         print(f"{file.name}: {np.mean(notes(cells, prepared.columns, prepared.profile) != ''):.2%} of rows have a note")
         for name, part in honest_parts(prepared, cells):
             outcomes[name].append(is_broken(prepared, cells, part))

@@ -20,11 +20,12 @@ import cutline
 from benchmarks.tables import simulated
 from benchmarks.timing import in_turn, process
 from cutline.data.dataset import learn_dataset
-from cutline.data.options import Reading, Roles
-from cutline.data.reading import read_table
+from cutline.data.roles import Roles
 from cutline.runtime.matrix import encode
+from cutline.settings import Reading
 from cutline.store.connection import connect
 from cutline.store.versions import find_version
+from cutline.tables.reading import read_table
 from tests.servers import serving
 
 MILLION = 1_000_000
@@ -57,7 +58,7 @@ def predict() -> None:
         model = find_version(store, uri).model
 
     def directly() -> None:
-        matrix = encode(pd.read_parquet("rows.parquet"), model.columns)
+        matrix = encode(pd.read_parquet("rows.parquet"), model.columns).matrix
         np.mean([member.learner.margin(matrix) for member in model.members], axis=0)
 
     in_turn("predict 1M rows, to a DataFrame", directly, lambda: cutline.predict(uri, "rows.parquet"))

@@ -18,8 +18,10 @@ import pandas as pd
 from sklearn.metrics import average_precision_score, fbeta_score
 from sklearn.model_selection import train_test_split
 
-from benchmarks.searching import search
 from benchmarks.tables import pairs
+from cutline.config import given, resolve
+from cutline.data.preparation import prepare
+from cutline.fit import Fitted, fit
 
 
 def score(name: str, files: tuple[Path, Path], beta: float, split: int, repeat: int) -> dict:
@@ -27,13 +29,14 @@ def score(name: str, files: tuple[Path, Path], beta: float, split: int, repeat: 
     if split:
         rows = pd.concat([train, test], ignore_index=True)
         train, test = train_test_split(rows, train_size=len(train), stratify=rows["label"], random_state=100 + split)
-    found = search(train, test, beta=beta, seed=split + 1000 * repeat, **{"search.jobs": 1})
-    assert found
-    fbeta = fbeta_score(test["label"], found.test.probability >= found.model.threshold, beta=beta, zero_division=0)
-    ap, optimism = (
-        average_precision_score(test["label"], found.test.probability),
-        found.choice.winner.metrics["objective"] - fbeta,
-    )
+    chosen = {"target": "label", "positive": "1", "beta": beta, "seed": split + 1000 * repeat, "search.jobs": 1}
+    settings = resolve(given(None, chosen))
+    fitted = fit(prepare(settings, train, test), settings)
+    assert isinstance(fitted, Fitted)
+    probability = fitted.scored.test.probability
+    fbeta = fbeta_score(test["label"], fitted.model.rule.flags(probability), beta=beta, zero_division=0)
+    ap = average_precision_score(test["label"], probability)
+    optimism = fitted.ranking.won.metrics["objective"] - fbeta
     case = {"table": name, "beta": beta, "split": split, "repeat": repeat}
     return case | {"test_fbeta": fbeta, "test_ap": ap, "optimism": optimism}
 
@@ -50,8 +53,8 @@ if __name__ == "__main__":
     parser.add_argument("--splits", type=int, default=1)
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--betas", type=float, nargs="+", default=[0.1, 0.5, 1, 2])
-    given = parser.parse_args()
-    cases = product(pairs(given.tables).items(), given.betas, range(given.splits), range(given.seeds))
+    options = parser.parse_args()
+    cases = product(pairs(options.tables).items(), options.betas, range(options.splits), range(options.seeds))
     jobs = [(*table, *rest) for table, *rest in cases]
     with ProcessPoolExecutor() as pool:
         scores = pd.DataFrame(pool.map(score, *zip(*jobs)))
@@ -63,8 +66,8 @@ if __name__ == "__main__":
         sep="\n",
     )
     print("Estimate minus test score:", mean(scores.groupby("table")["optimism"].mean()))
-    if given.peers:
-        peer = pd.read_csv(given.peers).query("tool == @given.peer")
+    if options.peers:
+        peer = pd.read_csv(options.peers).query("tool == @options.peer")
         both = scores.query("split == 0").merge(peer, on=["table", "beta"], suffixes=("", "_peer"))
         tables = both.groupby("table")[[*figures, *(f"{each}_peer" for each in figures)]].mean()
         print(tables.round(4).to_string())

@@ -12,11 +12,13 @@ os.environ["OMP_NUM_THREADS"] = "1"
 
 import pandas as pd
 
-from benchmarks.searching import search
 from benchmarks.worlds import WORLDS
-from cutline.decision.figures import measure, point_figures
-from cutline.decision.objectives import FBeta
+from cutline.config import given, resolve
+from cutline.data.preparation import prepare
+from cutline.decision.figures import point_figures
+from cutline.decision.objectives.fbeta import FBeta
 from cutline.decision.sweep import Sweep
+from cutline.fit import Fitted, fit
 
 COVERED = ("precision", "recall", "fbeta", "roc_auc", "average_precision")
 QUICK = {"trials": 10, "search.families": "logistic,xgboost", "families.xgboost.fixed.max_rounds": 40}
@@ -24,15 +26,17 @@ QUICK = {"trials": 10, "search.families": "logistic,xgboost", "families.xgboost.
 
 def run(name: str, held: str, seed: int, quick: bool) -> dict:
     world = WORLDS[name]
-    floor, settings = world.floors[held], world.settings | {"search.jobs": 1} | (QUICK if quick else {})
-    found = search(world.table(seed), None, seed=seed, objective={"kind": f"{held}_floor", "floor": floor}, **settings)
-    record = {"world": name, "floor": f"{held} {floor}", "claimed": found is not None}
-    if not found:
+    floor = world.floors[held]
+    chosen = {"target": "label", "positive": "1", "seed": seed, "search.jobs": 1}
+    chosen |= {"objective.kind": f"{held}_floor", "objective.floor": floor}
+    settings = resolve(given(None, chosen | world.settings | (QUICK if quick else {})))
+    fitted = fit(prepare(settings, world.table(seed), None), settings)
+    record = {"world": name, "floor": f"{held} {floor}", "claimed": isinstance(fitted, Fitted)}
+    if not isinstance(fitted, Fitted):
         return record
 
-    sweep = Sweep(found.model.probability(world.everyone), world.truth, FBeta())
-    true = point_figures(sweep, found.model.threshold)
-    told = measure(Sweep(found.test.probability, found.test.truth, FBeta()), found.model.threshold)
+    sweep = Sweep(fitted.model.probability(world.everyone), world.truth, FBeta())
+    true, told = point_figures(sweep, fitted.model.rule), fitted.performance.figures
     other = "recall" if held == "precision" else "precision"
     best = getattr(sweep.counts, other)[getattr(sweep.counts, held) >= floor].max(initial=0)
     record |= {"floor holds": true[held] >= floor, "other measure": true[other], "with hindsight": best}
@@ -54,6 +58,6 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=int, default=200, help="for each world and each kind of floor")
     parser.add_argument("--worlds", nargs="+", choices=WORLDS, default=list(WORLDS))
     parser.add_argument("--quick", action="store_true", help="10 trials of two families, not the default search")
-    given = parser.parse_args()
-    for name in given.worlds:
-        print(simulate(name, given.runs, given.quick).round(3).to_string(), flush=True)
+    options = parser.parse_args()
+    for name in options.worlds:
+        print(simulate(name, options.runs, options.quick).round(3).to_string(), flush=True)

@@ -3,7 +3,7 @@
 #
 #   estimator   xgboost, xgboost_forest, logistic, or the import path of a scikit-learn classifier
 #   default     false leaves the family out unless search.families names it
-#   fixed       parameters that are not searched
+#   fixed       parameters that are not searched: the model's, or a feature step's such as `paired`
 #   space       a range {low, high, log} (of whole numbers if both ends are), or a list of choices
 #   starts      settings to try before Optuna takes over; these trials are never pruned
 #   max_rows    on a larger table, train on a sample of this size

@@ -2,9 +2,8 @@ import gc
 import os
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, nullcontext
 
-import numpy as np
 import pytest
 
 from tests.kit import SHARED, sqlite_uri
@@ -24,18 +23,37 @@ def pytest_collection():
         gc.freeze()
 
 
+def pytest_addoption(parser):
+    parser.addoption("--paint", action="store_true", help="paint real plots in every test")
+
+
+class Blank:
+    """Axes or a canvas that takes every call and draws nothing."""
+
+    def __getattr__(self, _):
+        return self
+
+    def __call__(self, *_, **__):
+        return self
+
+    def __getitem__(self, _):
+        return self
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
-    """Painting plots is half of a small training, so most tests only build the figures and write blank files.
+    """Plots are half of a small training, so a quick test that does not look at them writes blank files.
 
     As a hook, this also covers the module's fixtures that the test is the first to use.
     """
+    paints = item.config.getoption("paint") or item.get_closest_marker("plots") or item.get_closest_marker("slow")
     with pytest.MonkeyPatch.context() as patch:
-        if not (item.get_closest_marker("plots") or item.get_closest_marker("slow")):
-            pixel = np.zeros((1, 1, 4), np.uint8)
-            patch.setattr("matplotlib.figure.Figure.draw", lambda *_: None)
-            patch.setattr("matplotlib.axes.Axes.draw_artist", lambda *_: None)
-            patch.setattr("matplotlib.backends.backend_agg.FigureCanvasAgg.buffer_rgba", lambda _: pixel.data)
+        if not paints:
+            patch.setattr("cutline.report.curves.canvas_of", Blank())
+            for module in ("charts", "curves"):
+                patch.setattr(f"cutline.report.{module}.panels", lambda count=1: [Blank()] * count)
+                patch.setattr(f"cutline.report.{module}.png", lambda *_, **__: b"")
+                patch.setattr(f"cutline.report.{module}.styled", nullcontext)
         return (yield)
 
 

@@ -1,17 +1,46 @@
+import re
 import sys
 
 import pytest
 from mlflow.utils.string_utils import mslex_quote
 
 from cutline import InputError
-from cutline.arguments import VERBS, parse
+from cutline.cli.arguments import VERBS, parse
+from cutline.cli.help import help_text
+from cutline.config import flatten
+from cutline.settings import Settings
 from tests.kit import CUTLINE, QUICK, command, customers, options, run
 
 
 def test_help_names_every_verb_and_imports_nothing_heavy():
     done = run(sys.executable, "-X", "importtime", "-m", "cutline", "--help")
     assert all(verb in done.stdout for verb in VERBS)
-    assert not any(name in done.stderr for name in ("numpy", "pandas", "mlflow", "pydantic"))
+    assert not any(name in done.stderr for name in ("pandas", "pyarrow", "scipy.special", "sklearn", "mlflow"))
+
+
+def test_help_lists_every_setting_with_its_default_and_a_verbs_help_those_that_it_takes():
+    def listed(verb):
+        return set(re.findall(r"^  --(\S+)", help_text(verb).partition("Settings")[2], re.MULTILINE))
+
+    defaults = flatten(Settings().model_dump())
+    assert listed(None) == listed("train") >= {*defaults, "objective.floor", "objective.fn", "types.COLUMN"}
+    assert re.search(rf"--split.folds .*default {defaults['split.folds']}", help_text("train"))
+    assert "None" not in help_text("train")
+    assert listed("predict") == {name for name in defaults if name.startswith("read.")}
+    assert listed("rollback") == {"alias"} and not listed("ui")
+
+
+def test_exit_handlers_run_and_a_stalled_thread_does_not_hold_the_process():
+    script = """if True:
+        import atexit, sys, threading, time
+        from cutline.cli.stopping import exit_after
+        def work():
+            atexit.register(print, "freed")
+            threading.Thread(target=time.sleep, args=[int(sys.argv[1])]).start()
+            return 3
+        exit_after(work)"""
+    clean, stalled = (run(sys.executable, "-c", script, seconds, timeout=60) for seconds in (0, 600))
+    assert (clean.returncode, clean.stdout, stalled.returncode) == (3, "freed\n", 3)
 
 
 def test_values_arrive_as_typed():
@@ -70,7 +99,8 @@ def test_json_and_exit_statuses(empty_folder):
 
 def test_telemetry_is_off_unless_the_user_says(empty_folder):
     script = (
-        "import os, sys, cutline.cli as cli; os.environ.pop('MLFLOW_DISABLE_TELEMETRY'); sys.argv[1:] = ['demo'];"
-        "cli._run = lambda *_: os.environ['MLFLOW_DISABLE_TELEMETRY']; cli.main()"
+        "import os, sys, cutline.cli.command as cli;"
+        "os.environ.pop('MLFLOW_DISABLE_TELEMETRY'); sys.argv[1:] = ['demo'];"
+        "cli._run = lambda *_: cli.Ending(result=os.environ['MLFLOW_DISABLE_TELEMETRY']); cli.main()"
     )
     assert run(sys.executable, "-c", script).stdout.strip() == "true"

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 import cutline
-from cutline.config import Settings, flatten
+from cutline.settings import definitions
 from tests.kit import CUTLINE, ROOT, customers, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -25,6 +25,7 @@ def test_the_python_page(module_store):
     assert names["checked"].holds and names["model"].threshold_ < 0.5
 
 
+@pytest.mark.slow
 def test_the_worked_examples(module_store):
     matplotlib.use("agg")
     exec("".join(blocks("study.md", "python")[:-1]), {})
@@ -60,7 +61,8 @@ def test_a_models_life(module_store):
 
 def test_every_setting_is_documented():
     text = "".join(page.read_text() for page in PAGES)
-    assert [name for name in flatten(Settings().model_dump()) if name.removeprefix("objective.") not in text] == []
+    names = [name for name in definitions() if not name.startswith("families.")]  # conf/families.yaml has those
+    assert [name for name in names if name.removeprefix("objective.") not in text] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -2,7 +2,6 @@
 
 import signal
 import sqlite3
-import sys
 import time
 import weakref
 from contextlib import closing, suppress
@@ -11,8 +10,7 @@ import pytest
 from sqlalchemy import Engine, event
 
 import cutline
-from cutline.errors import redact
-from cutline.interrupts import orderly_interrupts
+from cutline.interrupts import on_interrupt_say, orderly_interrupts, stop_if_asked
 from tests.kit import QUICK, customers
 
 
@@ -21,7 +19,6 @@ def pythons_own_handler():
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
-    assert sys.getprofile() is None
 
 
 def press():
@@ -30,12 +27,26 @@ def press():
 
 def test_a_finalizer_does_not_swallow_it_and_two_presses_are_one():
     reached = []
-    with pytest.raises(KeyboardInterrupt), orderly_interrupts(lambda: reached.append("announced")):
+    with pytest.raises(KeyboardInterrupt), orderly_interrupts(reached.append):
+        on_interrupt_say("announced")
         weakref.finalize(set(), press)
         press()
         reached.append("other code")
-        reached.append(redact("Cutline's next step"))
+        stop_if_asked()
+        reached.append("Cutline's next step")
     assert reached == ["announced", "other code"]
+
+
+def test_cleaning_up_is_not_interrupted_again():
+    cleaned = False
+    with pytest.raises(KeyboardInterrupt), orderly_interrupts():
+        try:
+            press()
+            stop_if_asked()
+        finally:
+            stop_if_asked()
+            cleaned = True
+    assert cleaned
 
 
 def test_a_long_wait_is_broken_off():
@@ -56,11 +67,11 @@ def test_without_signals_to_threads_it_still_arrives(monkeypatch):
     assert step < 5999
 
 
-@pytest.mark.parametrize("step", [str, redact])
+@pytest.mark.parametrize("step", [str, stop_if_asked])
 def test_it_is_not_lost_at_the_end_of_the_work(step):
     with pytest.raises(KeyboardInterrupt), orderly_interrupts(), suppress(KeyboardInterrupt):
         press()
-        step("the last")
+        step()
 
 
 def test_a_programs_own_handler_stays():

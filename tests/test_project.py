@@ -10,7 +10,7 @@ import pytest
 import yaml
 from mlflow import MlflowClient
 
-from cutline.arguments import VERBS
+from cutline.cli.arguments import VERBS
 from tests.kit import ROOT, children, customers, run, sqlite_uri, start, training_run, wait_until
 
 

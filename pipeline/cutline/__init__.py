@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 from cutline.errors import CutlineError, InputError, Refused
 
 if TYPE_CHECKING:
-    from cutline.modeling.classifier import ThresholdClassifier
-    from cutline.workflows.demo import demo
-    from cutline.workflows.evaluate import evaluate
-    from cutline.workflows.predict import predict
-    from cutline.workflows.promote import promote
-    from cutline.workflows.retune import retune
-    from cutline.workflows.rollback import rollback
-    from cutline.workflows.study import study
-    from cutline.workflows.train import train
+    from cutline.classifier import ThresholdClassifier
+    from cutline.verbs.demo import demo
+    from cutline.verbs.evaluate import evaluate
+    from cutline.verbs.predict import predict
+    from cutline.verbs.promote import promote
+    from cutline.verbs.retune import retune
+    from cutline.verbs.rollback import rollback
+    from cutline.verbs.study import study
+    from cutline.verbs.train import train
 
 __version__ = "0.2.0"
 __all__ = [
@@ -40,7 +40,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'cutline' has no attribute {name!r}")
-    module = "modeling.classifier" if name == "ThresholdClassifier" else f"workflows.{name}"
+    module = "classifier" if name == "ThresholdClassifier" else f"verbs.{name}"
     return getattr(import_module(f"cutline.{module}"), name)
 
 

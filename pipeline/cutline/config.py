@@ -1,103 +1,23 @@
-"""Settings files and overrides, merged into frozen settings. Every default stands here or in its section."""
+"""Settings files and overrides, merged into frozen settings."""
 
 import json
 import re
-import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
+from copy import deepcopy
+from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import yaml
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 
-from cutline.data.encoding import guess_encoding
-from cutline.data.header import whole_names
-from cutline.data.options import Names, Reading, Roles, is_named
-from cutline.decision.objectives import FBeta, Objective, Section
 from cutline.errors import InputError, listing, suggestion
 from cutline.locations import CONF
-from cutline.modeling.families import Family, Range
-from cutline.runtime.columns import Kind
+from cutline.settings import TAKEN_BY, Settings, definitions, is_taken
+from cutline.tables.encoding import guess_encoding
+from cutline.tables.reading import is_named
 
 Tree = dict[str, Any]
-NAME = r"^\w([\w. -]{0,198}\w)?$"
-
-
-class Split(Section):
-    test_size: float = Field(default=0.2, gt=0, lt=1)
-    folds: int = Field(default=5, ge=2, le=20)
-    group: str | None = None
-    time: str | None = None
-
-
-class Ratios(Range):
-    low: float = Field(ge=0.1)
-    high: float
-    log: bool = True
-
-
-class Search(Section):
-    families: Names = ()
-    rank_by: Literal["objective", "roc_auc", "average_precision", "auto"] = "objective"
-    undersample: Annotated[float, Field(ge=0.1)] | Ratios | None = None
-    blend: bool = True
-    prune: bool = True
-    jobs: int | None = Field(default=None, ge=1, le=1024)
-    timeout: float | None = Field(default=None, gt=0)
-    dask: str | None = None
-
-
-class Promotion(Section):
-    confidence: float = Field(default=0.8, ge=0.5, lt=1)
-
-
-class Settings(Section):
-    data: str | None = None
-    test: str | None = None
-    target: str | None = None
-    positive: str | None = None
-    weight: str | None = None
-    drop: Names = ()
-    keep: Names = ()
-    types: dict[str, Kind] = Field(default_factory=dict)
-    model: str | None = Field(default=None, pattern=NAME)
-    alias: str = Field(default="champion", pattern=r"^[A-Za-z][\w-]{0,60}$")
-    experiment: str | None = None
-    seed: int = Field(default=0, ge=0, lt=2**31)
-    trials: int = Field(default=30, ge=1, le=10_000)
-    objective: Objective = FBeta()
-    read: Reading = Reading()
-    split: Split = Split()
-    search: Search = Search()
-    promote: Promotion = Promotion()
-    families: dict[str, Family] = Field(default_factory=dict)
-
-    @property
-    def roles(self) -> Roles:
-        assert self.target is not None
-        split, costs = self.split, tuple(self.objective.columns)
-        return Roles(self.target, self.weight, split.group, split.time, costs, self.drop, self.keep, self.types)
-
-    @property
-    def searched(self) -> dict[str, Family]:
-        names = self.search.families or [name for name, family in self.families.items() if family.default]
-        return {name: self.families[name] for name in names}
-
-    @property
-    def model_name(self) -> str:
-        # In many scripts a vowel is a mark, which is no letter to a regular expression.
-        kept = (
-            each if unicodedata.category(each)[0] in "LMN" or each == "_" else " " for each in str(self.target).lower()
-        )
-        return self.model or "_".join("".join(kept).split()).strip("_")[:100] or "model"
-
-    def for_columns(self, columns: Collection[str]) -> "Settings":
-        """With the names in `drop` and `keep` made whole again, where one of these columns holds a comma."""
-        return self.model_copy(update={role: whole_names(getattr(self, role), columns) for role in ("drop", "keep")})
-
-    def stored(self) -> Tree:
-        """What is kept with a run. A cluster's address may hold credentials, and changes no result."""
-        return self.model_dump(mode="json", exclude={"search": {"dask"}})
 
 
 def given(config: str | Path | None, overrides: Mapping[str, Any]) -> Tree:
@@ -105,9 +25,26 @@ def given(config: str | Path | None, overrides: Mapping[str, Any]) -> Tree:
     return merge(nest(read_file(Path(config))) if config else {}, nest(overrides))
 
 
+def given_to(verb: str, config: str | Path | None, overrides: Mapping[str, Any]) -> Tree:
+    """The same, of the settings that a verb takes. A file may hold others, as it can serve every verb."""
+    if stray := [name for name in flatten(nest(overrides)) if not is_taken(name, verb)]:
+        raise InputError(f"{verb} has no setting {stray[0]!r}. It takes {listing(TAKEN_BY[verb])}.")
+    resolve(given(config, {}))  # the whole file must be right
+    chosen = flatten(given(config, overrides))
+    return nest({name: value for name, value in chosen.items() if is_taken(name, verb)})
+
+
+def with_objective_named(chosen: Tree) -> Tree:
+    """A beta alone means F-beta, since under a version's other objective it would move nothing."""
+    objective = chosen.get("objective")
+    if isinstance(objective, dict) and objective.keys() == {"beta"}:
+        return chosen | {"objective": objective | {"kind": "fbeta"}}
+    return chosen
+
+
 def resolve(chosen: Tree, stored: Tree | None = None) -> Settings:
     """What the user chose, over the settings stored with a run, or else over the defaults."""
-    tree = merge(stored or nest(read_file(CONF / "families.yaml")), chosen)
+    tree = merge(stored or deepcopy(_default_families()), chosen)
     if isinstance(tree.get("objective"), dict):
         tree["objective"] = {"kind": "fbeta"} | tree["objective"]
     try:
@@ -127,13 +64,19 @@ def resolve(chosen: Tree, stored: Tree | None = None) -> Settings:
     return settings
 
 
+@cache
+def _default_families() -> Tree:
+    return nest(read_file(CONF / "families.yaml"))
+
+
 def merge(base: Tree, over: Tree, path: tuple[str, ...] = ()) -> Tree:
-    if path == ("objective",) and over.get("kind", base.get("kind")) != base.get("kind", over.get("kind")):
+    if path == ("objective",) and "kind" in base and over.get("kind", base["kind"]) != base["kind"]:
         base = {name: base[name] for name in ("beta", "confidence") if name in base}
     if len(path) == 2 and path[0] == "families":
         # A parameter is either fixed or searched, and the later word holds.
         for part, other in (("space", "fixed"), ("fixed", "space")):
-            base = base | {part: {k: v for k, v in base.get(part, {}).items() if k not in (over.get(other) or ())}}
+            moved = over.get(other) or ()
+            base = base | {part: {name: value for name, value in base.get(part, {}).items() if name not in moved}}
     merged = dict(base)
     for name, value in over.items():
         both = isinstance(value, dict) and isinstance(base.get(name), dict)
@@ -229,9 +172,9 @@ def _explain(error: Any, tree: Tree) -> str:
     kind = steps.pop(1) if steps[0] == "objective" and len(steps) > 1 else None
     name = ".".join(step for step in steps if "[" not in step and step not in ("constrained-float", "Range"))
     if error["type"] == "extra_forbidden":
-        if kind and steps[-1] in ("floor", "rate", "tp", "fp", "fn", "tn"):
+        if kind and name in definitions():
             return f"{name} does not apply when objective.kind is {kind}. Set objective.kind, or remove {name}."
-        known = [*flatten(Settings().model_dump()), "objective.floor", "objective.rate", "beta", "types", "families"]
+        known = [*definitions(), "beta"]
         name = next(iter(flatten({name: error["input"]})), name)
         return f"There is no setting {name!r}. {suggestion(name, known)}"
     if error["type"] == "missing":

@@ -4,62 +4,73 @@ Python raises KeyboardInterrupt wherever it happens to be. Inside a library that
 keeps the store locked, a finalizer swallows the interrupt, and compiled code turns it into another error.
 """
 
-import inspect
-import os
 import signal
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from types import CodeType, FrameType
-from typing import Any, NoReturn
+from dataclasses import dataclass
+from typing import NoReturn
 
-PACKAGE, PATIENCE_SECONDS = Path(__file__).parent, 1
+PATIENCE_SECONDS = 1
+
+
+@dataclass
+class Deferral:
+    """The handler of Ctrl-C. It notes a press, which `stop_if_asked` then acts on."""
+
+    announce: Callable[[str | None], None]
+    overdue: threading.Timer  # presses again, in case no step ends in time
+    advice: str | None = None  # on how to go on, should the work stop now
+    deadline: float | None = None
+    is_waiting: bool = False
+
+    def __call__(self, *_: object) -> None:
+        if self.deadline is None:
+            self.deadline = time.monotonic() + PATIENCE_SECONDS
+            self.is_waiting = True
+            self.announce(self.advice)
+            self.overdue.start()
+        elif time.monotonic() >= self.deadline:
+            self.interrupt()
+
+    def interrupt(self) -> NoReturn:
+        self.is_waiting = False
+        self.overdue.cancel()
+        raise KeyboardInterrupt
 
 
 @contextmanager
-def orderly_interrupts(announce: Callable[[], None] = lambda: None) -> Iterator[None]:
-    """Ctrl-C takes effect at the next call of one of Cutline's functions, or after a second without one.
+def orderly_interrupts(announce: Callable[[str | None], None] = lambda advice: None) -> Iterator[None]:
+    """Ctrl-C takes effect at the next `stop_if_asked`, or after a second without one.
 
     A handler that the program has set is left alone.
     """
-    if (
-        threading.current_thread() is not threading.main_thread()
-        or signal.getsignal(signal.SIGINT) is not signal.default_int_handler
-    ):
+    if not _is_main_thread() or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
         yield
         return
-    overdue = threading.Timer(PATIENCE_SECONDS, interrupt_main)
-    deadline = None
-
-    def on_signal(*_: Any) -> None:
-        nonlocal deadline
-        if deadline is None:
-            deadline = time.monotonic() + PATIENCE_SECONDS
-            announce()
-            overdue.start()
-            sys.setprofile(on_event)
-        elif time.monotonic() >= deadline:
-            interrupt()
-
-    def on_event(frame: FrameType, event: str, _: Any) -> None:
-        if event == "call" and _is_step(frame.f_code):
-            interrupt()
-
-    def interrupt() -> NoReturn:
-        overdue.cancel()
-        sys.setprofile(None)
-        raise KeyboardInterrupt
-
-    signal.signal(signal.SIGINT, on_signal)
+    deferral = Deferral(announce, threading.Timer(PATIENCE_SECONDS, interrupt_main))
+    signal.signal(signal.SIGINT, deferral)
     try:
         yield
     finally:
+        deferral.overdue.cancel()
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        if deadline and not isinstance(sys.exception(), KeyboardInterrupt):  # it was swallowed, or is still waiting
-            interrupt()
+        if deferral.deadline and not isinstance(sys.exception(), KeyboardInterrupt):  # swallowed, or still waiting
+            deferral.interrupt()
+
+
+def stop_if_asked() -> None:
+    """A safe place to stop: before each use of the store, and between trials and between chunks of rows."""
+    deferral = _deferral()
+    if deferral and deferral.is_waiting:
+        deferral.interrupt()
+
+
+def on_interrupt_say(advice: str) -> None:
+    if deferral := _deferral():
+        deferral.advice = advice
 
 
 def interrupt_main() -> None:
@@ -70,7 +81,10 @@ def interrupt_main() -> None:
         signal.raise_signal(signal.SIGINT)
 
 
-def _is_step(code: CodeType) -> bool:
-    """A generator is no step, because it is also entered to clean up."""
-    own = code.co_filename.startswith(f"{PACKAGE}{os.sep}") and code.co_filename != __file__
-    return own and not code.co_flags & inspect.CO_GENERATOR
+def _deferral() -> Deferral | None:
+    handler = signal.getsignal(signal.SIGINT)
+    return handler if isinstance(handler, Deferral) and _is_main_thread() else None
+
+
+def _is_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()

@@ -6,10 +6,11 @@ import pytest
 
 from cutline.data.dataset import learn_dataset, read_dataset
 from cutline.data.grouping import group_rows
-from cutline.data.options import Reading, Roles
-from cutline.data.reading import read_table
+from cutline.data.roles import Roles
 from cutline.data.seen import Seen
 from cutline.data.splits import hold_out, make_folds
+from cutline.settings import Reading
+from cutline.tables.reading import read_table
 from tests.kit import drawn, measurements, monthly, narrow
 
 

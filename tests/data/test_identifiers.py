@@ -4,8 +4,9 @@ import pytest
 
 from cutline.config import resolve
 from cutline.data.identifiers import why_useless
+from cutline.data.preparation import prepare
+from cutline.report.findings import warnings
 from cutline.runtime.columns import Column
-from cutline.workflows.preparing import prepare
 from tests.kit import measurements
 
 ROWS, RANDOM = 1500, np.random.default_rng(0)
@@ -72,6 +73,6 @@ def test_an_identifier_that_repeats_suggests_a_group():
 
     def suggested(**settings):
         prepared = prepare(resolve({"target": "y"} | settings), table, None)
-        return [each.split("'")[1] for each in prepared.warnings if "as split.group" in each]
+        return [each.split("'")[1] for each in warnings(prepared.findings) if "as split.group" in each]
 
     assert suggested() == ["patient_nbr"] and suggested(split={"group": "patient_nbr"}) == []

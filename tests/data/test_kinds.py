@@ -8,16 +8,17 @@ import pytest
 
 from cutline import InputError
 from cutline.data.dataset import learn_dataset, read_dataset
-from cutline.data.options import Reading, Roles
-from cutline.data.reading import read_table
+from cutline.data.roles import Roles
 from cutline.runtime.spans import parse_span
 from cutline.runtime.times import parse_date
+from cutline.settings import Reading
+from cutline.tables.reading import read_table
+from cutline.tables.table import Table
 
 
-def table_of(cells, separator=None):
-    table = read_table(pd.DataFrame({"x": cells, "y": np.arange(len(cells)) % 2}), [], Reading())
-    table.attrs["separator"] = separator
-    return table
+def table_of(cells, separator=None, **more):
+    rows = read_table(pd.DataFrame({"x": cells, "y": np.arange(len(cells)) % 2} | more), [], Reading()).rows
+    return Table(rows, separator=separator)
 
 
 def learn(cells, kind=None, **reading):
@@ -197,7 +198,7 @@ def test_minutes_and_seconds_are_told_from_hours_and_minutes():
 
 def test_a_column_takes_no_style_from_one_that_training_wrote_otherwise():
     def table(us, british):
-        return table_of(us).assign(british=british)
+        return table_of(us, british=british)
 
     first = learn_dataset(table(["01/25/2020", "02/03/2020"], ["25/01/2020", "02/03/2020"]), Roles("y"), "1", Reading())
     rows = table(["11/02/2024"] * 2, ["25/03/2023"] * 2)
@@ -222,7 +223,7 @@ def test_codes_among_numbers_are_categories_and_units_are_not():
 
 def test_all_problems_are_in_one_message():
     numbers = list(map(str, range(59)))
-    table = table_of([*numbers, "ten"]).assign(b=["two", *numbers], c="01/02/2024", d="1,234")
+    table = table_of([*numbers, "ten"], b=["two", *numbers], c="01/02/2024", d="1,234")
     with pytest.raises(InputError) as refusal:
         learn_dataset(table, Roles("y"), "1", Reading())
     for part in ("'x', row 60", "'b', row 1", "'c', row 1", "'d', row 1", "read.dates", "read.decimal", "types.b="):

@@ -4,7 +4,8 @@ import pytest
 
 from cutline import InputError
 from cutline.config import resolve
-from cutline.workflows.preparing import prepare
+from cutline.data.preparation import prepare
+from cutline.report.findings import warnings
 from tests.kit import measurements, monthly
 
 TABLE, RANDOM = measurements(4000), np.random.default_rng(1)
@@ -15,8 +16,8 @@ SOME = Y & (DRAW < 0.4)
 def checked(table, **settings):
     """The features, those that stop promotion, and the findings about leaks."""
     prepared = prepare(resolve({"target": "y"} | settings), table, None)
-    said = [each for each in prepared.warnings if " away" in each]
-    return [column.name for column in prepared.columns], prepared.leaks, said
+    said = [each for each in warnings(prepared.findings) if " away" in each]
+    return [column.name for column in prepared.columns], prepared.findings.unvouched, said
 
 
 @pytest.mark.parametrize(

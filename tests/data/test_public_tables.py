@@ -7,10 +7,12 @@ import pytest
 from benchmarks.breakage import honest_parts, is_broken
 from cutline.config import resolve
 from cutline.data.dataset import learn_dataset
-from cutline.data.options import Reading, Roles
-from cutline.data.reading import read_table
-from cutline.runtime.matrix import read_rows
-from cutline.workflows.preparing import prepare
+from cutline.data.preparation import prepare
+from cutline.data.roles import Roles
+from cutline.report.findings import warnings
+from cutline.runtime.matrix import encode
+from cutline.settings import Reading
+from cutline.tables.reading import read_table
 
 pytestmark = pytest.mark.slow
 
@@ -51,9 +53,9 @@ def test_honest_tables_raise_no_false_alarm(raw):
     entities = []
     for file in (each for each in files if not each.name.startswith("sms_spam")):  # it holds nothing but text
         prepared = prepare(resolve({"target": "label"}), file, str(file).replace(".train.", ".test."))
-        assert not [each for each in prepared.warnings if " away" in each], file.name
-        cells = read_rows(prepared.test.features, prepared.columns).cells
+        assert not [each for each in warnings(prepared.findings) if " away" in each], file.name
+        cells = encode(prepared.test.features, prepared.columns).cells
         assert not [name for name, rows in honest_parts(prepared, cells, 4) if is_broken(prepared, cells, rows)], file
-        assert prepared.repeats.mean() < 0.005 and len(prepared.problem.truth) == prepared.rows, file.name
-        entities += [each.split("'")[1] for each in prepared.warnings if "one outcome" in each]
+        assert prepared.repeats.mean() < 0.005 and len(prepared.truth) == prepared.rows, file.name
+        entities += [each.split("'")[1] for each in warnings(prepared.findings) if "one outcome" in each]
     assert entities == ["card_number"]

@@ -6,9 +6,13 @@ from sklearn import metrics
 
 from cutline.decision.counts import Truth
 from cutline.decision.figures import point_figures
-from cutline.decision.objectives import AlertBudget, Cost, FBeta, PrecisionFloor, RecallFloor
+from cutline.decision.objectives.budget import AlertBudget
+from cutline.decision.objectives.cost import Cost
+from cutline.decision.objectives.fbeta import FBeta
+from cutline.decision.objectives.floors import PrecisionFloor, RecallFloor
 from cutline.decision.sweep import Sweep
 from cutline.decision.threshold import tune
+from cutline.runtime.rules import Rule
 from tests.kit import scored
 
 OBJECTIVES = [
@@ -58,8 +62,8 @@ def test_every_cut_equals_brute_force(objective, seed):
     sweep = Sweep(scores, truth, objective)
     counted, expected = objective.value(sweep.counts), objective.value(sweep.expected(scores))
     for cut in range(len(counted)):
-        flagged = scores >= sweep.threshold(cut)
-        assert sweep.cut(sweep.threshold(cut)) == cut
+        flagged = scores >= sweep.rule(cut).threshold
+        assert sweep.cut(sweep.rule(cut)) == cut
         assert counted[cut] == pytest.approx(by_hand(objective, flagged, truth)[0], abs=1e-9)
         assert expected[cut] == pytest.approx(by_hand(objective, flagged, truth, scores)[0], abs=1e-9)
 
@@ -67,11 +71,11 @@ def test_every_cut_equals_brute_force(objective, seed):
 @everything
 def test_the_tuned_threshold_is_a_brute_force_optimum(objective, seed):
     scores, truth = case(seed)
-    cutoff = tune(Sweep(scores, truth, objective), scores)
-    levels, flagged = [*np.unique(scores), 2], scores >= cutoff.threshold
+    tuning = tune(Sweep(scores, truth, objective), scores)
+    levels, flagged = [*np.unique(scores), 2], scores >= tuning.rule.threshold
     value, allowed = by_hand(objective, flagged, truth)
     best = max(found for found, met in (by_hand(objective, scores >= each, truth) for each in levels) if met)
-    assert cutoff.feasible and allowed and value <= best + 1e-9
+    assert tuning.feasible and allowed and value <= best + 1e-9
     if isinstance(objective, FBeta | Cost):
         smoothly = (truth, scores, truth.weights[truth.weights > 0].mean())
         smooth = max(by_hand(objective, scores >= each, *smoothly)[0] for each in levels)
@@ -85,14 +89,14 @@ def test_a_whole_weight_equals_repeated_rows(objective, seed):
     scores, truth = case(2 * seed + 1)
     rows = np.repeat(np.arange(400), truth.weight.astype(int))
     repeated = Truth(truth.positive[rows], amounts={"amount": truth.amounts["amount"][rows]})
-    weighted = point_figures(Sweep(scores, truth, objective), 0.3)
-    assert weighted == pytest.approx(point_figures(Sweep(scores[rows], repeated, objective), 0.3))
+    weighted = point_figures(Sweep(scores, truth, objective), Rule(0.3))
+    assert weighted == pytest.approx(point_figures(Sweep(scores[rows], repeated, objective), Rule(0.3)))
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_figures_equal_scikit_learns(seed):
     scores, truth = case(seed)
-    figures, given = point_figures(Sweep(scores, truth, FBeta(beta=0.5)), 0.3), {"sample_weight": truth.weight}
+    figures, given = point_figures(Sweep(scores, truth, FBeta(beta=0.5)), Rule(0.3)), {"sample_weight": truth.weight}
     assert figures["roc_auc"] == pytest.approx(metrics.roc_auc_score(truth.positive, scores, **given))
     assert figures["average_precision"] == pytest.approx(
         metrics.average_precision_score(truth.positive, scores, **given)

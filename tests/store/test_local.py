@@ -132,6 +132,7 @@ def test_a_file_that_is_no_database(empty_folder):
         train()
 
 
+@pytest.mark.slow
 def test_the_demo_has_its_store_made_before_mlflow_run(empty_folder):
     steps = run("make", "--dry-run", "--old-file=.venv/installed", "demo", cwd=ROOT).stdout
     assert steps.index("python -m cutline.store") < steps.index("mlflow run")

@@ -3,27 +3,33 @@
 import json
 import sys
 
+import mlflow
 import numpy as np
 import pandas as pd
 import pytest
 
 import cutline
+from cutline.store.relocation import local_path
 from tests.kit import ROOT, children, measurements, monthly, narrow, run
 
 pytestmark = pytest.mark.slow
 RELEASE = "573422e"
-MAKE = """
+FAMILIES = ("xgboost_pairs", "xgboost_forest", "logistic", "kernel", "sgd")
+MAKE = f"""
 import json, cutline
 assert cutline.__version__ == "0.1.0"
 names = ("plain", "people", "leaky", "most", "typed")
-runs = {name: cutline.train(f"{name}.parquet", "y", model=name, trials=2) for name in names}
+runs = {{name: cutline.train(f"{{name}}.parquet", "y", model=name, trials=2) for name in names}}
 for drop in ("claims,late", ""):
     cutline.train("narrow.parquet", "y", model="narrow", test="later.parquet", drop=drop, trials=1)
+for family in {FAMILIES}:
+    cutline.train("typed.parquet", "y", model=family, trials=1, search={{"families": family}})
+    cutline.predict(f"{{family}}/1", "typed.parquet", f"{{family}}.parquet")
 cutline.promote("plain/1")
 cutline.retune("plain/1", beta=4)
 cutline.predict("plain/1", "fresh.parquet", "scored.parquet")
 cutline.predict("typed/1", "typed.parquet", "typed-scored.parquet")
-print(json.dumps({name: result.to_dict() for name, result in runs.items()}))
+print(json.dumps({{name: result.to_dict() for name, result in runs.items()}}))
 """
 
 
@@ -76,6 +82,23 @@ def test_a_model_without_a_profile_scores_as_before(old):
         scored = cutline.predict(version, rows).table
         assert list(scored) == list(before) and np.array_equal(scored["probability"], before["probability"])
         assert cutline.predict(version, rows.assign(a=None)).rows == len(rows)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_kind_of_learner_and_its_retuned_copy_score_as_before(old, family):
+    before, rows = pd.read_parquet(f"{family}.parquet")["probability"], pd.read_parquet("typed.parquet")
+    for uri in (f"models:/{family}/1", cutline.retune(f"{family}/1", beta=2).uri):
+        assert np.array_equal(cutline.predict(uri, rows).table["probability"], before)
+        assert np.array_equal(mlflow.pyfunc.load_model(uri).predict(rows)["probability"], before)
+
+
+def test_the_verbs_read_cells_with_the_versions_own_code(module_store, old):
+    rows = measurements(50, seed=2).assign(a=lambda table: table["a"].map("${}".format))
+    before = cutline.predict("most/1", rows).table["probability"]
+    code = local_path(module_store.get_model_version_download_uri("most", "1")) / "scoring.py"
+    code.write_text(code.read_text() + "\nparse_number = lambda value, style: 1.5\n")
+    served = mlflow.pyfunc.load_model("models:/most/1").predict(rows)["probability"]
+    assert cutline.predict("most/1", rows).table["probability"].equals(served) and not served.equals(before)
 
 
 def test_an_old_finding_of_a_leak_stops_promotion(old):

@@ -82,7 +82,8 @@ def served(model, rows):
     return [each["probability"] for each in json.loads(answer.response)["predictions"]]
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2, 3))])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(4))
 def test_the_clean_tables_scores_or_a_refusal(tmp_path, seed):
     random = np.random.default_rng(seed)
     clean, settings = random_table(random, 700), {"trials": 1, "search.families": "logistic", "read.missing": "-999"}

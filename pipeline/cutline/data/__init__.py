@@ -1,1 +1,1 @@
-"""From a user's file to typed, labelled and split rows."""
+"""From a table to typed, labelled, checked and split rows."""

@@ -12,7 +12,7 @@ from cutline.data.columns import MAX_LEVELS
 from cutline.data.profiling import rounded_range, selector, strange_cells
 from cutline.errors import InputError
 from cutline.runtime.columns import Column
-from cutline.runtime.matrix import read_rows
+from cutline.runtime.matrix import encode
 from cutline.runtime.profile import OPEN_ENDED, Profile, Share
 
 FEWEST_ROWS, CHANCE = 20, 1e-6
@@ -100,7 +100,7 @@ class Inspection:
 def find_breakage(features: pd.DataFrame, columns: Sequence[Column], profile: Sequence[Profile]) -> Breakage:
     """Of a whole table whose cells are typed."""
     inspection = Inspection(columns, profile)
-    inspection.add(features, read_rows(features, columns).cells)
+    inspection.add(features, encode(features, columns).cells)
     return inspection.breakage()
 
 
@@ -130,4 +130,5 @@ def _then_and_now(then: Share, now: Tally) -> str:
 def _span(low: float, high: float, column: Column) -> str:
     if column.kind == "date":
         return " to ".join(str(np.datetime64(int(days), "D").astype("datetime64[Y]")) for days in (low, high))
-    return f"{low:,.12g} to {high:,.12g}" + " seconds" * column.holds_spans
+    unit = " seconds" if column.holds_spans else ""
+    return f"{low:,.12g} to {high:,.12g}{unit}"

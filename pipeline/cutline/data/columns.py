@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cutline.data.header import column_names
 from cutline.data.kinds import infer_kind, sample_of, span_form
 from cutline.runtime.cells import BOOLEANS, cast_text
-from cutline.runtime.columns import Column, Form, Kind
+from cutline.runtime.columns import Column
+from cutline.runtime.kinds import Form, Kind
 from cutline.runtime.styles import readings, texts
+from cutline.tables.header import column_names
 
 MAX_LEVELS = 250
 # Rarer categories teach nothing, and could point at one person.

@@ -9,17 +9,19 @@ import pandas as pd
 
 from cutline.data.columns import guess_column, with_habits
 from cutline.data.hashing import hash_cells, hash_levels, hash_rows
-from cutline.data.header import find_columns
 from cutline.data.identifiers import why_useless
 from cutline.data.kinds import is_nested
 from cutline.data.labels import is_positive, labelled, learn_labels
-from cutline.data.options import Reading, Roles
 from cutline.data.retyping import each_column, retype
+from cutline.data.roles import Roles
 from cutline.decision.counts import Truth
 from cutline.errors import InputError, listing
 from cutline.runtime.cells import key
-from cutline.runtime.columns import UNKNOWN, Column, Kind
+from cutline.runtime.columns import UNKNOWN, Column
+from cutline.runtime.kinds import Kind
 from cutline.runtime.model import Labels
+from cutline.settings import Reading
+from cutline.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,10 @@ class Dataset:
         return replace(self, features=features, others=others, truth=self.truth[rows], time=time)
 
     @property
-    def lacks_many_labels(self) -> bool:
-        """Whether the rows without a label could change the figures much."""
-        return self.unlabelled > min(0.05 * (len(self) + self.unlabelled), 0.5 * self.truth.positive.sum())
+    def many_unlabelled(self) -> int:
+        """The number of rows without a label if they could change the figures much, and otherwise 0."""
+        few = min(0.05 * (len(self) + self.unlabelled), 0.5 * self.truth.positive.sum())
+        return self.unlabelled if self.unlabelled > few else 0
 
     def without(self, names: Collection[str]) -> "Dataset":
         """The same rows, with these columns no longer features."""
@@ -91,63 +94,68 @@ class Dataset:
 
 
 @dataclass(frozen=True)
-class Rules:
+class Guesses:
     """How the features and their types are found."""
 
-    guess: Callable[[pd.Series, Kind | None, tuple[str, ...]], Column] = guess_column
+    column: Callable[[pd.Series, Kind | None, tuple[str, ...]], Column] = guess_column
     why_useless: Callable[[Column, pd.Series], str | None] = why_useless
 
 
-TODAY = Rules()
-
-
-def select(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
-    """The named columns, under those very names."""
-    found = find_columns(table, names)
-    chosen = pd.DataFrame({name: table[own] for name, own in found.items()}, copy=False)
-    chosen.attrs = table.attrs
-    return chosen
+TODAY = Guesses()
 
 
 def learn_dataset(
-    table: pd.DataFrame,
+    table: Table,
     roles: Roles,
     positive: str | None,
     reading: Reading,
     earlier: Labels | None = None,
-    rules: Rules = TODAY,
+    guesses: Guesses = TODAY,
 ) -> Dataset:
     """Decide the labels, the features and their types. `earlier` are the labels of the model's earlier versions."""
-    own = find_columns(table, [*roles.needed, *roles.drop, *roles.keep, *roles.types])
+    own = table.find([*roles.needed, *roles.drop, *roles.keep, *roles.types])
     target, keep = own[roles.target], {own[name] for name in roles.keep}
     if target in keep or [own[name] for name in roles.needed].count(target) > 1:
         raise InputError(f"The target {target!r} cannot also be a feature, weight, cost, group or time.")
-    table, notes, unlabelled = labelled(table, target, reading.missing)
-    labels, said = learn_labels(table[target], positive, earlier)
+    rows, notes, unlabelled = labelled(table.rows, target, reading.missing)
+    table = table.with_rows(rows)
+    labels, said = learn_labels(rows[target], positive, earlier)
 
     reserved = {own[name] for name in roles.needed} - keep
-    if roles.time and rules.guess(table[own[roles.time]], None, ()).kind == "date":
+    if roles.time and guesses.column(rows[own[roles.time]], None, ()).kind == "date":
         reserved.discard(own[roles.time])  # its weekday and month mean something later on; a period's number does not
     reserved |= {own[name] for name in roles.drop}
     types = {own[name]: kind for name, kind in roles.types.items()}
-    missing = tuple(map(key, reading.missing))
+    features, columns = _typed(table, [name for name in rows if name not in reserved], types, reading, guesses)
 
-    def guess(column: Column, values: pd.Series) -> Column:
-        return rules.guess(values, types.get(column.name), missing)
-
-    columns = [Column(name, "category") for name in table.columns if name not in reserved]
-    if nested := [column.name for column in columns if column.name not in types and is_nested(table[column.name])]:
-        raise InputError(f"Columns that hold lists or records: {listing(nested)}. Flatten them, or name them in drop.")
-    features, columns = retype(table, each_column(guess, columns, table), reading)
-    _require_two_values(table, features, columns)
-    columns = each_column(lambda column, values: with_habits(column, values, features[column.name]), columns, table)
-    useless, left_out = find_useless(columns, features, roles.keep, rules)
+    useless, left_out = find_useless(columns, features, roles.keep, guesses)
     columns = [column for column in columns if column.name not in useless]
     require_features(columns, [*notes, *left_out])
     names = [column.name for column in columns]
-    truth, time = _truth(table, roles, labels, reading, rules)
-    others, notes = _others(table, [target, *names]), [said, *table.attrs.get("notes", ()), *notes, *left_out]
+    truth, time = _truth(table, roles, labels, reading, guesses)
+    others = _others(rows, [target, *names])
+    notes = [said, *table.notes, *notes, *left_out]
     return Dataset(features[names], tuple(columns), others, labels, truth, time, tuple(notes), unlabelled)
+
+
+def _typed(
+    table: Table, names: list[str], types: dict[str, Kind], reading: Reading, guesses: Guesses
+) -> tuple[pd.DataFrame, list[Column]]:
+    """The named columns, parsed, and how each is read. `types` are the user's own choices."""
+    rows, missing = table.rows, tuple(map(key, reading.missing))
+    if nested := [name for name in names if name not in types and is_nested(rows[name])]:
+        raise InputError(f"Columns that hold lists or records: {listing(nested)}. Flatten them, or name them in drop.")
+
+    def guess(column: Column, values: pd.Series) -> Column:
+        return guesses.column(values, types.get(column.name), missing)
+
+    def habits(column: Column, values: pd.Series) -> Column:
+        return with_habits(column, values, features[column.name])
+
+    guessed = each_column(guess, [Column(name, "category") for name in names], rows)
+    features, columns = retype(table, guessed, reading)
+    _require_two_values(rows, features, columns)
+    return features, each_column(habits, columns, rows)
 
 
 def _require_two_values(table: pd.DataFrame, features: pd.DataFrame, columns: Sequence[Column]) -> None:
@@ -160,11 +168,11 @@ def _require_two_values(table: pd.DataFrame, features: pd.DataFrame, columns: Se
 
 
 def find_useless(
-    columns: Sequence[Column], features: pd.DataFrame, keep: Sequence[str], rules: Rules = TODAY
+    columns: Sequence[Column], features: pd.DataFrame, keep: Sequence[str], guesses: Guesses = TODAY
 ) -> tuple[set[str], list[str]]:
     """The columns to leave out, and notes that say why."""
     useless: dict[str, list[str]] = {}
-    for column, reason in zip(columns, each_column(rules.why_useless, columns, features)):
+    for column, reason in zip(columns, each_column(guesses.why_useless, columns, features)):
         if reason and key(column.name) not in map(key, keep):
             useless.setdefault(reason, []).append(column.name)
     notes = [f"Left out ({reason}): {listing(names)}." for reason, names in useless.items()]
@@ -176,19 +184,18 @@ def require_features(columns: Sequence[Column], reasons: Sequence[str]) -> None:
         raise InputError(" ".join(["No column is left to learn from, so no model can separate the classes.", *reasons]))
 
 
-def read_dataset(
-    table: pd.DataFrame, roles: Roles, columns: tuple[Column, ...], labels: Labels, reading: Reading
-) -> Dataset:
+def read_dataset(table: Table, roles: Roles, columns: tuple[Column, ...], labels: Labels, reading: Reading) -> Dataset:
     """Read more labelled rows by the types and labels that are already learned."""
-    target, names = find_columns(table, roles.needed)[roles.target], [column.name for column in columns]
-    table, notes, unlabelled = labelled(table, target, reading.missing)
-    features, _ = retype(select(table, names), columns, reading)
+    target = table.find(roles.needed)[roles.target]
+    rows, notes, unlabelled = labelled(table.rows, target, reading.missing)
+    table = table.with_rows(rows)
+    names = [column.name for column in columns]
+    features, _ = retype(table.select(names), columns, reading)
     truth, time = _truth(table, roles, labels, reading)
     if not 0 < truth.base_rate < 1:
-        raise InputError(f"{table.attrs['source']} has one class only. Rows of both classes are needed.")
-    others = _others(table, [target, *find_columns(table, names).values()])
-    notes = [*table.attrs.get("notes", ()), *notes]
-    return Dataset(features, columns, others, labels, truth, time, tuple(notes), unlabelled)
+        raise InputError(f"{table.source} has one class only. Rows of both classes are needed.")
+    others = _others(rows, [target, *table.find(names).values()])
+    return Dataset(features, columns, others, labels, truth, time, (*table.notes, *notes), unlabelled)
 
 
 def _others(table: pd.DataFrame, used: list[str]) -> pd.DataFrame:
@@ -197,30 +204,30 @@ def _others(table: pd.DataFrame, used: list[str]) -> pd.DataFrame:
 
 
 def _truth(
-    table: pd.DataFrame, roles: Roles, labels: Labels, reading: Reading, rules: Rules = TODAY
+    table: Table, roles: Roles, labels: Labels, reading: Reading, guesses: Guesses = TODAY
 ) -> tuple[Truth, np.ndarray | None]:
-    own = find_columns(table, roles.needed)
+    rows, own = table.rows, table.find(roles.needed)
     columns = {name: Column(own[name], "number") for name in (*roles.amounts, roles.weight) if name}
     if roles.time:
-        times = table[own[roles.time]]
+        times = rows[own[roles.time]]
         times = times.astype(object) if times.dtype == "category" else times
-        kind = rules.guess(times, roles.types.get(roles.time), ()).kind
-        columns[roles.time] = rules.guess(times, "number" if kind == "number" else "date", ())
+        kind = guesses.column(times, roles.types.get(roles.time), ()).kind
+        columns[roles.time] = guesses.column(times, "number" if kind == "number" else "date", ())
     typed, _ = retype(table, list(columns.values()), reading)
     values = {name: typed[column.name].to_numpy() for name, column in columns.items()}
     for name, cells in values.items():
         wrong = ~np.isfinite(cells) | (cells < 0 if name == roles.weight else False)
         if wrong.any():
             needs = "a number of 0 or more" if name == roles.weight else "a value"
-            raise InputError(f"Column {name!r}, row {table.index[wrong][0]}: every row needs {needs} here.")
+            raise InputError(f"Column {name!r}, row {rows.index[wrong][0]}: every row needs {needs} here.")
     group = None
     if roles.group:
-        entity, cells = Column(roles.group, "category"), table[own[roles.group]]
+        entity, cells = Column(roles.group, "category"), rows[own[roles.group]]
         # A row that names no entity is an entity of its own.
         group = np.where(entity.read(cells) == "", np.arange(len(cells), dtype=np.uint64), hash_levels(cells, entity))
     weight = values[roles.weight] if roles.weight else None
     if weight is not None and not weight.any():
         raise InputError(f"Every weight in column {roles.weight!r} is 0.")
-    positive = is_positive(table[own[roles.target]], labels)
+    positive = is_positive(rows[own[roles.target]], labels)
     truth = Truth(positive, weight, group, {name: values[name] for name in roles.amounts})
     return truth, values[roles.time] if roles.time else None

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cutline.runtime.cells import BOOLEANS, MISSING, cast_text, key
-from cutline.runtime.columns import Form, Kind
+from cutline.runtime.kinds import Form, Kind
 from cutline.runtime.spans import parse_span
 from cutline.runtime.styles import readings
 

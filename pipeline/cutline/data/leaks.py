@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
 from typing import Literal
 
 import numpy as np
@@ -10,7 +9,7 @@ import pandas as pd
 
 from cutline.data.splits import position
 from cutline.decision.counts import Truth
-from cutline.decision.objectives import FBeta
+from cutline.decision.objectives.fbeta import FBeta
 from cutline.decision.sweep import Sweep
 from cutline.runtime.cells import key
 from cutline.runtime.columns import Column
@@ -41,8 +40,9 @@ def find_leaks(
 ) -> list[Leak]:
     """One leak for each pattern. Of two dates whose distance leaks, the `time` column is not to blame."""
     probe, vouched, found = _Probe(truth), set(map(key, keep)), dict[str, Leak]()
-    pairs = list(combinations([column.name for column in columns if column.kind == "date"][:5], 2))
-    own = layout(columns)[: matrix.shape[1] - len(pairs)]
+    named, sources = {column.name: column for column in columns}, [each.sources for each in layout(columns)]
+    own = [named[names[0]] for names in sources if len(names) == 1]
+    pairs = sources[len(own) :]  # of dates
     for column, values in zip(own, matrix.T):
         if key(column.name) not in vouched and (leak := probe.examine(values, column)):
             leak = replace(leak, columns=(column.name,))

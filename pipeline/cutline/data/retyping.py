@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from cutline.data.options import Reading
 from cutline.errors import InputError
-from cutline.runtime.cells import UnreadableValue, key
+from cutline.runtime.cells import key
 from cutline.runtime.columns import Column
 from cutline.runtime.styles import Styles
+from cutline.settings import Reading
+from cutline.tables.table import Table
 
 T = TypeVar("T")
 SHOWN = 20
@@ -25,22 +26,22 @@ def file_styles(reading: Reading, ahead: Iterable[pd.DataFrame] = ()) -> Styles:
 
 
 def retype(
-    table: pd.DataFrame, columns: Sequence[Column], reading: Reading, styles: Styles | None = None
+    table: Table, columns: Sequence[Column], reading: Reading, styles: Styles | None = None
 ) -> tuple[pd.DataFrame, list[Column]]:
     """The `columns` of `table` with all but the categories parsed, and the style that each was written in."""
     missing = tuple(map(key, reading.missing))
     columns = [replace(each, missing=tuple(dict.fromkeys(each.missing + missing))) for each in columns]
-    styled, doubts = (styles or file_styles(reading)).settle(table, columns, table.attrs.get("separator"))
+    styled, doubts = (styles or file_styles(reading)).settle(table.rows, columns, table.separator)
     clear = [column for column in styled if column.name not in doubts]
-    typed = dict(zip([column.name for column in clear], each_column(_read, clear, table)))
+    typed = dict(zip([column.name for column in clear], each_column(_read, clear, table.rows)))
 
-    strays = {name: str(error) for name, error in typed.items() if isinstance(error, UnreadableValue)}
+    strays = {name: str(error) for name, error in typed.items() if isinstance(error, ValueError)}
     if problems := [*doubts.values(), *strays.values()]:
         more = [f"So are {len(problems) - SHOWN:,} more columns."] if len(problems) > SHOWN else []
         advice = list(dict.fromkeys(ANSWERS[column.kind] for column in columns if column.name in doubts))
         advice += [_about_strays(list(strays))] if strays else []
         raise InputError(("\n" if len(problems) > 1 else " ").join([*problems[:SHOWN], *more, " ".join(advice)]))
-    return pd.DataFrame(typed, index=table.index, copy=False), styled
+    return pd.DataFrame(typed, index=table.rows.index, copy=False), styled
 
 
 def each_column(work: Callable[[Column, pd.Series], T], columns: Sequence[Column], table: pd.DataFrame) -> list[T]:
@@ -54,11 +55,9 @@ def _read(column: Column, values: pd.Series) -> Any:
         return values.astype("str").mask(column.read(values) == "")
     if column.kind == "category":
         return values
-    if column.kind == "boolean":
-        return column.codes(values)
     try:
-        return column.read(values)
-    except UnreadableValue as error:
+        return column.codes(values) if column.kind == "boolean" else column.read(values)
+    except ValueError as error:  # each saved model has its own class for an unreadable cell
         return error
 
 

@@ -1,1 +1,1 @@
-"""Objectives, calibration, thresholds and intervals, on arrays alone."""
+"""Objectives, calibration, rules and intervals, on arrays alone."""

@@ -14,11 +14,7 @@ def fit_calibration(margin: np.ndarray, truth: Truth) -> Calibration:
     """Beta calibration (Kull et al., 2017), fitted to finely binned margins so that its cost hardly grows."""
     if truth.weight is not None:
         margin, truth = margin[truth.weight > 0], truth[truth.weight > 0]
-    margin, weights = margin.astype(float), truth.weights / truth.weights.mean()
-    squeezed = np.arcsinh(margin / (np.abs(margin).mean() or 1))
-    bins = ((squeezed - squeezed.min()) * (BINS / (np.ptp(squeezed) or 1))).astype(int)
-    rows, hits, total = (np.bincount(bins, weights * values) for values in (1, truth.positive, margin))
-    rows, hits, centre = rows[rows > 0], hits[rows > 0], total[rows > 0] / rows[rows > 0]
+    rows, hits, centre = _binned(margin.astype(float), truth)
 
     # Platt's targets, a little short of 0 and 1, keep the fit finite when the classes are separated.
     positives, negatives = hits.sum(), (rows - hits).sum()
@@ -42,6 +38,18 @@ def fit_calibration(margin: np.ndarray, truth: Truth) -> Calibration:
     # With one slope at zero the map would go flat at that end and tie scores that the model tells apart.
     slopes = np.maximum(slopes, 1e-6 * slopes.max())
     return float(slopes[0]), float(slopes[1]), float(fitted[2] - slopes @ mean)
+
+
+def _binned(margin: np.ndarray, truth: Truth) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The weight, the weight of the positives and the mean margin of each bin that has rows."""
+    weights = truth.weights / truth.weights.mean()
+    squeezed = np.arcsinh(margin / (np.abs(margin).mean() or 1))
+    bins = ((squeezed - squeezed.min()) * (BINS / (np.ptp(squeezed) or 1))).astype(int)
+    rows = np.bincount(bins, weights)
+    hits = np.bincount(bins, weights * truth.positive)
+    total = np.bincount(bins, weights * margin)
+    filled = rows > 0
+    return rows[filled], hits[filled], total[filled] / rows[filled]
 
 
 def log_loss(probability: np.ndarray, truth: Truth) -> float:

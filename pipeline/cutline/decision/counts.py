@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+Figures = dict[str, float]
+
 
 @dataclass(frozen=True)
 class Truth:

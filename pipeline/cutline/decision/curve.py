@@ -6,6 +6,7 @@ import numpy as np
 
 from cutline.decision.counts import Counts
 from cutline.decision.sweep import Sweep
+from cutline.runtime.rules import HALF, Rule
 
 
 @dataclass(frozen=True)
@@ -18,11 +19,12 @@ class Curve:
     half: int
 
 
-def trace(sweep: Sweep, threshold: float) -> Curve:
+def trace(sweep: Sweep, rule: Rule) -> Curve:
     """The counts at thresholds that are spread evenly both over the positives and over 0 to 1."""
     marks = sweep.landmarks(120)
     spread = np.linspace(0, len(sweep.levels) - 1, 40).astype(int)
-    levels = [*sweep.levels[marks - 1], *sweep.levels[(marks - 2).clip(0)], *sweep.levels[spread]]
-    thresholds = np.unique([*levels, *np.linspace(0, 1, 51), 0.5, threshold])[::-1]
-    counts = sweep.counts.at([sweep.cut(each) for each in thresholds[:-1]])
-    return Curve(thresholds, counts, int(np.argmax(thresholds == threshold)), int(np.argmax(thresholds == 0.5)))
+    places = np.concatenate([marks - 1, (marks - 2).clip(0), spread])
+    thresholds = np.unique([*sweep.levels[places], *np.linspace(0, 1, 51), HALF.threshold, rule.threshold])[::-1]
+    counts = sweep.counts.at(sweep.cuts_at(thresholds[:-1]))
+    chosen, half = (int(np.argmax(thresholds == each.threshold)) for each in (rule, HALF))
+    return Curve(thresholds, counts, chosen, half)

@@ -4,16 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.decision.counts import Counts, Scores
-from cutline.decision.objectives import Aim, Cost, FBeta
+from cutline.decision.counts import Counts, Figures, Scores
+from cutline.decision.objectives import Objective
+from cutline.decision.objectives.fbeta import FBeta
+from cutline.decision.objectives.objective import DRAWS
 from cutline.decision.sweep import Sweep
+from cutline.runtime.rules import HALF, Rule
 
-Figures = dict[str, float]
-DRAWS = 1000
 CLEAR_AUC = 0.55
 
 
-def _decision(counts: Counts, objective: Aim) -> dict[str, np.ndarray]:
+def _decision(counts: Counts, objective: Objective) -> dict[str, np.ndarray]:
     figures = {
         "fbeta": counts.fbeta(objective.beta),
         "precision": counts.precision,
@@ -21,9 +22,7 @@ def _decision(counts: Counts, objective: Aim) -> dict[str, np.ndarray]:
         "flag_rate": counts.flag_rate,
         "objective": objective.value(counts),
     }
-    if isinstance(objective, Cost):
-        figures["savings_vs_nobody"] = counts.saved / counts.rows
-        figures["savings_vs_everybody"] = (counts.saved - counts.saved[..., -1:]) / counts.rows
+    figures |= objective.further_figures(counts)
     return {name: values[..., 0] for name, values in figures.items()}
 
 
@@ -32,8 +31,8 @@ def _ranking(counts: Counts) -> dict[str, np.ndarray]:
     return {"roc_auc": counts.roc_auc, "average_precision": counts.average_precision, "base_rate": base_rate}
 
 
-def point_figures(sweep: Sweep, threshold: float) -> Figures:
-    figures = _decision(sweep.counts.at(sweep.cut(threshold)), sweep.objective) | _ranking(sweep.counts)
+def point_figures(sweep: Sweep, rule: Rule) -> Figures:
+    figures = _decision(sweep.counts.at(sweep.cut(rule)), sweep.objective) | _ranking(sweep.counts)
     return {name: float(value) for name, value in figures.items()}
 
 
@@ -43,8 +42,8 @@ def _cells(counts: Counts, rows: np.ndarray) -> dict[str, np.ndarray]:
     return {name: (values * (rows / counts.rows))[..., 0] for name, values in cells.items()}
 
 
-def resampled_figures(sweep: Sweep, threshold: float) -> dict[str, np.ndarray]:
-    marks, cut = sweep.landmarks(250), sweep.cut(threshold)
+def resampled_figures(sweep: Sweep, rule: Rule) -> dict[str, np.ndarray]:
+    marks, cut = sweep.landmarks(250), sweep.cut(rule)
     cuts = np.unique([0, cut, *marks, *(marks - 1), len(sweep.levels)])
     draws = sweep.resample(cuts, DRAWS)
     curve = Counts(*(np.pad(values, ((0, 0), (1, 0))) for values in (draws.tp, draws.fp, draws.saved)))
@@ -52,23 +51,17 @@ def resampled_figures(sweep: Sweep, threshold: float) -> dict[str, np.ndarray]:
     return _decision(decided, sweep.objective) | _cells(decided, sweep.counts.rows) | _ranking(curve)
 
 
-def measure(sweep: Sweep, threshold: float) -> Figures:
+def measure(sweep: Sweep, rule: Rule) -> Figures:
     """Each figure with its 95% interval (`_low`, `_high`) and its value when deciding at 0.5 (`_at_half`)."""
-    figures = point_figures(sweep, threshold)
-    for suffix, at in (("", threshold), ("_at_half", 0.5)):
-        counts = sweep.counts.at(sweep.cut(at))
+    figures = point_figures(sweep, rule)
+    for suffix, each in (("", rule), ("_at_half", HALF)):
+        counts = sweep.counts.at(sweep.cut(each))
         found = _decision(counts, sweep.objective) | _cells(counts, counts.rows)
         figures |= {name + suffix: float(value) for name, value in found.items()}
-    for name, draws in resampled_figures(sweep, threshold).items():
+    for name, draws in resampled_figures(sweep, rule).items():
         low, high = np.quantile(draws, [0.025, 0.975])
         figures |= {f"{name}_low": min(float(low), figures[name]), f"{name}_high": max(float(high), figures[name])}
     return figures | {"rows": float(len(sweep.truth)), "positives": float(sweep.truth.positive.sum())}
-
-
-def clearly_broken(sweep: Sweep, threshold: float) -> bool:
-    """Whether these rows show, at the objective's confidence, that its floor or budget does not hold."""
-    slack = sweep.objective.slack(sweep.resample(np.array([sweep.cut(threshold)]), DRAWS))
-    return slack is not None and bool(np.quantile(slack[:, 0], sweep.objective.confidence) < 0)
 
 
 def separates(figures: Figures, validation: Scores) -> bool:
@@ -78,7 +71,7 @@ def separates(figures: Figures, validation: Scores) -> bool:
     """
     if figures["roc_auc_low"] > CLEAR_AUC:
         return True
-    draws = resampled_figures(Sweep(validation.probability, validation.truth, FBeta()), 0.5)["roc_auc"]
+    draws = resampled_figures(Sweep(validation.probability, validation.truth, FBeta()), HALF)["roc_auc"]
     shown = draws.mean() - 3 * draws.std() > 0.5
     return bool(shown and (figures["roc_auc_low"] > 0.5 or figures["roc_auc_high"] >= draws.mean()))
 
@@ -98,11 +91,11 @@ class Comparison:
         return self.challenger - self.champion
 
 
-def compare(challenger: tuple[Sweep, float], champion: tuple[Sweep, float]) -> Comparison:
-    """A paired comparison of two (sweep, threshold) decisions under one objective."""
+def compare(challenger: tuple[Sweep, Rule], champion: tuple[Sweep, Rule]) -> Comparison:
+    """A paired comparison of two (sweep, rule) decisions under one objective."""
     values, draws = [], []
-    for seed, (sweep, threshold) in enumerate((challenger, champion), 1):
-        cut = np.array([sweep.cut(threshold)])
+    for seed, (sweep, rule) in enumerate((challenger, champion), 1):
+        cut = np.array([sweep.cut(rule)])
         values.append(float(sweep.objective.value(sweep.counts.at(cut))[0]))
         draws.append(sweep.objective.value(sweep.resample(cut, 2 * DRAWS, prior_seed=seed))[:, 0])
     lead = draws[0] - draws[1]

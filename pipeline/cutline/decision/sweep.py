@@ -1,18 +1,22 @@
 """Every possible cut through a set of scores, counted exactly or resampled."""
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from cutline.decision.counts import Counts, Truth
-from cutline.decision.objectives import Aim
+from cutline.runtime.rules import Rule
+
+if TYPE_CHECKING:
+    from cutline.decision.objectives import Objective
 
 
 class Sweep:
     """Cut `k` flags the rows with the `k` highest distinct scores, so cut 0 flags nobody."""
 
-    def __init__(self, scores: np.ndarray, truth: Truth, objective: Aim) -> None:
+    def __init__(self, scores: np.ndarray, truth: Truth, objective: "Objective") -> None:
         self.counted = slice(None) if truth.weight is None else truth.weight > 0
         self.truth = truth if isinstance(self.counted, slice) else truth[self.counted]
         self.objective = objective
@@ -27,15 +31,21 @@ class Sweep:
         """The counts with each label replaced by its probability."""
         return self._tally(probability[self.counted])
 
-    def threshold(self, cut: int) -> float:
-        """Midway between the last score flagged and the next."""
+    def rule(self, cut: int) -> Rule:
+        """The rule that makes this cut, with its threshold midway between the last score flagged and the next."""
         if cut == len(self.levels):
-            return min(float(self.levels[-1]), 0.0)
-        below = self.levels[cut]
-        return float(max((self.levels[max(cut - 1, 0)] + below) / 2, np.nextafter(below, np.inf)))
+            return Rule(min(float(self.levels[-1]), 0.0))
+        above, below = self.levels[max(cut - 1, 0)], self.levels[cut]
+        return Rule(float(max((above + below) / 2, np.nextafter(below, np.inf))))
 
-    def cut(self, threshold: float) -> int:
-        return int(np.searchsorted(-self.levels, -threshold, side="right"))
+    def cut(self, rule: Rule) -> int:
+        return int(self.cuts_at(rule.threshold))
+
+    def cuts_at(self, thresholds: np.ndarray | float) -> np.ndarray:
+        return np.asarray(np.searchsorted(-self.levels, -thresholds, side="right"))
+
+    def flag_rate(self, rule: Rule) -> float:
+        return float(self.counts.flag_rate[self.cut(rule)])
 
     def landmarks(self, most: int) -> np.ndarray:
         """Up to `most` of the cuts at which a positive is caught, evenly spread."""
@@ -60,7 +70,7 @@ class Sweep:
 
         def running(values: np.ndarray) -> np.ndarray:
             cells = np.bincount(cell, values, (len(cuts) + 1) * units).reshape(-1, units)
-            return (sparse.csr_array(cells) @ weights).cumsum(0).T
+            return (scipy.sparse.csr_array(cells) @ weights).cumsum(0).T
 
         def imagined(values: np.ndarray) -> np.ndarray:
             sizes = np.bincount(entity, values)

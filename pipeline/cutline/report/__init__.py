@@ -1,1 +1,1 @@
-"""Plots, sentences and the report page."""
+"""All the prose of summaries and descriptions, the plots, and the report page."""

@@ -3,26 +3,29 @@
 import numpy as np
 import pandas as pd
 
-from cutline.decision.objectives import Aim
-from cutline.modeling.trial import Trial
+from cutline.decision.objectives import Objective
+from cutline.decision.performance import Performance
 from cutline.report.canvas import BLUE, GREY, INK, ORANGE, legend, panels, png, styled
 from cutline.report.curves import CurvePlots, precision_of, precision_recall_axes
-from cutline.report.verdict import Verdict
-from cutline.report.words import RANKINGS
+from cutline.report.words import RANKINGS, weighted_name
+from cutline.search.trial import Trial
+from cutline.search.winner import Ranking
 
 
-def verdict_plots(verdict: Verdict, title: str) -> dict[str, bytes]:
-    title += ", weighted" * bool(verdict.weight)
-    plots = CurvePlots(verdict.objective, verdict.figures["base_rate"]).draw(title, verdict.curve, verdict.figures)
+def performance_plots(performance: Performance, title: str) -> dict[str, bytes]:
+    title = f"{title}, weighted" if performance.weight else title
+    curves = CurvePlots(performance.objective, performance.figures["base_rate"])
+    plots = curves.draw(title, performance.curve, performance.figures)
     with styled():
         return plots | {
-            "calibration.png": _calibration(verdict, title),
-            "confusion_matrix.png": _confusion(verdict, title),
+            "calibration.png": _calibration(performance, title),
+            "confusion_matrix.png": _confusion(performance, title),
         }
 
 
-def _calibration(verdict: Verdict, title: str) -> bytes:
-    (axes,), (mean, share, rows) = panels(), verdict.reliability
+def _calibration(performance: Performance, title: str) -> bytes:
+    (axes,) = panels()
+    mean, share, rows = performance.reliability
     adjusted = (share * rows + 2) / (rows + 4)
     error = 1.96 * np.sqrt(adjusted * (1 - adjusted) / (rows + 4))
     low, high = np.clip(adjusted - error, 0, share), np.clip(adjusted + error, share, 1)
@@ -37,8 +40,9 @@ def _calibration(verdict: Verdict, title: str) -> bytes:
     return png(axes)
 
 
-def _confusion(verdict: Verdict, title: str) -> bytes:
-    (axes,), figures = panels(), verdict.figures
+def _confusion(performance: Performance, title: str) -> bytes:
+    (axes,) = panels()
+    figures = performance.figures
     axes.set_position((0.2, 0.12, 0.75, 0.74))
     cells = [("tp", "caught"), ("fn", "missed"), ("fp", "false alarms"), ("tn", "rightly left")]
     axes.imshow([[1, 0], [0, 1]], cmap="Blues", vmin=-0.15, vmax=3, aspect="auto")
@@ -52,22 +56,24 @@ def _confusion(verdict: Verdict, title: str) -> bytes:
     return png(axes)
 
 
-def search_plots(ranked: list[Trial], winner: Trial, objective: Aim, weighted: bool) -> dict[str, bytes]:
+def search_plots(ranking: Ranking, objective: Objective, weight: str | None) -> dict[str, bytes]:
+    ranked, winner = ranking.contenders, ranking.won
     with styled():
         return {
-            "best_pr_curves.png": _overlay(ranked, winner, "weighted " * weighted),
-            "ranking_vs_objective.png": _scatter(ranked, winner, "weighted " * weighted + objective.measure),
+            "best_pr_curves.png": _overlay(ranked, winner, weighted_name("validation rows", weight)),
+            "ranking_vs_objective.png": _scatter(ranked, winner, weighted_name(objective.measure, weight)),
         }
 
 
-def _overlay(ranked: list[Trial], winner: Trial, weighted: str) -> bytes:
+def _overlay(ranked: list[Trial], winner: Trial, rows: str) -> bytes:
     axes = precision_recall_axes(winner.metrics["base_rate"])
-    for trial in [winner, *[each for each in ranked if each is not winner][:4]]:
+    others = [trial for trial in ranked if trial is not winner]
+    for trial in [winner, *others[:4]]:
         curve, won = trial.assessed.curve, trial is winner
         look = {"color": INK, "lw": 2, "zorder": 3} if won else {"lw": 1}
         label = trial.name + (" (winner)" if won else "")
         axes.plot(curve.counts.recall, precision_of(curve), "o-", markevery=[curve.chosen], label=label, **look)
-    axes.set_title(f"The best trials, on {weighted}validation rows\nA dot marks each one's threshold")
+    axes.set_title(f"The best trials, on {rows}\nA dot marks each one's threshold")
     legend(axes)
     return png(axes)
 
@@ -75,13 +81,9 @@ def _overlay(ranked: list[Trial], winner: Trial, weighted: str) -> bytes:
 def _scatter(ranked: list[Trial], winner: Trial, measure: str) -> bytes:
     for axes, (metric, name) in zip(panels(2), RANKINGS.items()):
         leader = max(ranked, key=lambda trial: trial.metrics[metric])
-        every, best, won = (
-            [[each.metrics[key] for each in trials] for key in (metric, "objective")]
-            for trials in (ranked, [leader], [winner])
-        )
-        axes.plot(*every, "o", color=BLUE, alpha=0.6, label="complete trials")
-        axes.plot(*best, "s", ms=13, mfc="none", color=INK, label=f"best {name}")
-        axes.plot(*won, "o", ms=8, color=ORANGE, label="winner")
+        axes.plot(*_points(ranked, metric), "o", color=BLUE, alpha=0.6, label="complete trials")
+        axes.plot(*_points([leader], metric), "s", ms=13, mfc="none", color=INK, label=f"best {name}")
+        axes.plot(*_points([winner], metric), "o", ms=8, color=ORANGE, label="winner")
         axes.set(xlabel=name[0].upper() + name[1:], ylabel=measure)
         axes.set_title(f"Does better {name} give a better decision?")
         axes.locator_params(nbins=6)
@@ -90,9 +92,14 @@ def _scatter(ranked: list[Trial], winner: Trial, measure: str) -> bytes:
     return png(axes)
 
 
+def _points(trials: list[Trial], metric: str) -> tuple[list[float], list[float]]:
+    return [trial.metrics[metric] for trial in trials], [trial.metrics["objective"] for trial in trials]
+
+
 def study_plots(sizes: pd.DataFrame, measure: str) -> dict[str, bytes]:
     """`sizes` has a row for each forest size, with each figure as tuned and `_at_half`."""
-    plots, ways = {}, (("_at_half", "deciding at 0.5", GREY), ("", "tuned threshold", ORANGE))
+    ways = (("_at_half", "deciding at 0.5", GREY), ("", "tuned threshold", ORANGE))
+    plots = {}
     with styled():
         for metric, name in RANKINGS.items():
             (axes,) = panels()

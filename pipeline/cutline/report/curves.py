@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FormatStrFormatter
 
 from cutline.decision.curve import Curve
-from cutline.decision.objectives import Aim, Cost, Floor
+from cutline.decision.objectives import Objective
+from cutline.numerals import number, percent
 from cutline.report.canvas import BLUE, GREEN, GREY, INK, ORANGE, canvas_of, legend, panels, png, styled
-from cutline.report.words import number, percent
 
 UNIT = (-0.02, 1.02)
 TUNED = {"label": "tuned threshold", "color": ORANGE}
@@ -55,7 +55,7 @@ def precision_of(curve: Curve) -> np.ndarray:
 
 
 class CurvePlots:
-    def __init__(self, objective: Aim, base_rate: float) -> None:
+    def __init__(self, objective: Objective, base_rate: float) -> None:
         self.objective = objective
         marked: list[dict[str, Any]] = [
             {"color": BLUE, "lw": 2},
@@ -76,28 +76,23 @@ class CurvePlots:
             axes.set(xlim=(0, 1.05), xlabel="Threshold (log scale)")
             axes.xaxis.set_major_formatter(FormatStrFormatter("%g"))
         axes.axvline(0.5, ls=":", lw=1.2, **HALF)
-        if isinstance(self.objective, Floor):
-            axes.axhline(self.objective.floor, color=GREY, ls="--", lw=1, label=f"{self.objective.held} floor")
+        if guide := self.objective.guide:
+            level, label = guide
+            axes.axhline(level, color=GREY, ls="--", lw=1, label=label)
         return axes
 
     def _threshold_lines(self) -> list[dict[str, Any]]:
-        kind = getattr(self.objective, "kind", "")
-        labels = {"fbeta": self.objective.measure, "cost": "savings, 1 = the most", "alert_budget": "recall in budget"}
         return [
-            {"color": INK, "alpha": 0.3, "lw": 5, "label": labels.get(kind, f"{self.objective.measure} above floor")},
+            {"color": INK, "alpha": 0.3, "lw": 5, "label": self.objective.curve_label},
             {"color": BLUE, "lw": 1.6, "label": "precision"},
             {"color": GREEN, "lw": 1.6, "label": "recall"},
             TUNED | {"lw": 2},
         ]
 
     def draw(self, title: str, curve: Curve, figures: dict[str, float]) -> dict[str, bytes]:
-        counts, at, cut = curve.counts, curve.thresholds, curve.thresholds[curve.chosen]
-        precision, recall, value = precision_of(curve), counts.recall, self.objective.value(counts)
-        if isinstance(self.objective, Cost):
-            value = value / (value.max() if value.max() > 0 else np.abs(value).max() or 1)
-        elif (slack := self.objective.slack(counts)) is not None:
-            budget = getattr(self.objective, "rate", 1)
-            value = np.where((slack >= 0) & (counts.flag_rate <= budget), value, np.nan)
+        counts, at = curve.counts, curve.thresholds
+        cut = at[curve.chosen]
+        precision, recall, value = precision_of(curve), counts.recall, self.objective.curve(counts)
 
         def marked(across: np.ndarray, up: np.ndarray) -> list[tuple[Any, Any]]:
             return [(across, up), *((across[each], np.nan_to_num(up[each])) for each in (curve.half, curve.chosen))]

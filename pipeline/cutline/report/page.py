@@ -1,83 +1,75 @@
 """report.html: one self-contained page, with the decision first and the evidence below it."""
 
 import base64
-from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import numpy as np
 
-from cutline.decision.objectives import Cost
-from cutline.modeling.trial import Trial
-from cutline.modeling.winner import Choice
-from cutline.report import words
-from cutline.report.verdict import Verdict
-from cutline.runtime.columns import Column
-from cutline.runtime.model import Labels
+from cutline.decision.curve import Curve
+from cutline.fit import Fitted
+from cutline.numerals import number, percent
+from cutline.report import trials, words
+from cutline.report.account import Account
+from cutline.report.charts import performance_plots, search_plots
+from cutline.search.importance import parameter_importance
 
 
-@dataclass(frozen=True)
-class Subject:
-    """What the decision is about."""
-
-    model: str
-    target: str
-    labels: Labels
-    columns: tuple[Column, ...]
-    notes: list[str]
-    findings: list[str]  # about the data and the model, whatever the threshold
-    leaks: list[str]  # the features that stop promotion until they are vouched for
-
-
-@dataclass(frozen=True)
-class SearchStory:
-    choice: Choice
-    contenders: list[Trial]  # ranked
-    trials: int
-    columns: dict[str, float]
-    parameters: dict[str, float]
-
-
-def render(subject: Subject, verdict: Verdict, plots: dict[str, bytes], search: SearchStory | None = None) -> bytes:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    environment.filters |= {"number": words.number, "percent": words.percent, "count": _count}
-    figures = verdict.figures
-    page = environment.get_template("report.html").render(
-        subject=subject,
-        verdict=verdict,
-        figures=figures,
-        warnings=subject.findings + words.doubts(verdict),
-        scale=1000 / sum(figures[cell] for cell in ("tp", "fp", "fn", "tn")),
-        money=isinstance(verdict.objective, Cost),
-        slider=_slider(verdict),
+def report_files(told: Account, fitted: Fitted | None) -> dict[str, bytes]:
+    """The page, and its plots as files of their own. `fitted` is the search behind the model, if it is new."""
+    performance = told.performance
+    plots = performance_plots(performance, "On the test rows")
+    if fitted:
+        plots |= search_plots(fitted.ranking, performance.objective, performance.weight)
+    page = _template().render(
+        told=told,
+        performance=performance,
+        objective=performance.objective,
+        figures=performance.figures,
+        scale=1000 / sum(performance.figures[cell] for cell in ("tp", "fp", "fn", "tn")),
+        slider=_slider(performance.options),
         images={name.removesuffix(".png"): base64.b64encode(content).decode() for name, content in plots.items()},
-        aim=words.plain_aim(verdict.objective),
-        unweighted=verdict.unweighted and words.unweighted(verdict.unweighted),
-        search=search,
-        **(_search(search, verdict) if search else {}),
+        unweighted=performance.unweighted and words.unweighted(performance.unweighted),
+        search=fitted and _search(fitted),
     )
-    return page.encode()
+    return plots | {"report.html": page.encode()}
 
 
-def _search(search: SearchStory, verdict: Verdict) -> dict[str, Any]:
-    by_auc = max(search.contenders, key=lambda trial: trial.metrics["roc_auc"])
+@cache
+def _template() -> jinja2.Template:
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
+    environment.filters |= {"number": number, "percent": percent, "count": _count}
+    return environment.get_template("report.html")
+
+
+def _search(fitted: Fitted) -> dict[str, Any]:
+    ranking, objective = fitted.ranking, fitted.performance.objective
+    by_auc = max(ranking.contenders, key=lambda trial: trial.metrics["roc_auc"])
     curve = by_auc.assessed.curve
-    at_half = verdict.objective.value(curve.counts)[curve.half]
-    said = words.winner(search.choice, verdict.objective, verdict.weight)
-    return {"winner": said, "by_auc": by_auc, "auc_at_half": at_half}
+    return {
+        "trials": len(ranking.trials),
+        "contenders": ranking.contenders,
+        "winner": ranking.winner,
+        "said": trials.winner(ranking, objective, fitted.performance.weight),
+        "by_auc": by_auc,
+        "auc_at_half": objective.value(curve.counts)[curve.half],
+        "columns": fitted.importance,
+        "parameters": parameter_importance(ranking.trials),
+    }
 
 
 def _count(value: float) -> str:
-    return f"{value:,.{0 if value >= 10 or not value else 1 if value >= 1 else 2}f}"
+    if value >= 10 or value == 0:
+        return f"{value:,.0f}"
+    return f"{value:.1f}" if value >= 1 else f"{value:.2f}"
 
 
-def _slider(verdict: Verdict) -> dict[str, Any]:
+def _slider(curve: Curve) -> dict[str, Any]:
     """Counts per 1,000 validation rows, from the lowest threshold to the highest."""
-    curve, counts = verdict.options, verdict.options.counts
-    stops = np.column_stack(
-        [curve.thresholds, *(1000 * each / counts.rows for each in (counts.tp, counts.fp, counts.saved))]
-    )
+    counts = curve.counts
+    per_thousand = [1000 * each / counts.rows for each in (counts.tp, counts.fp, counts.saved)]
+    stops = np.column_stack([curve.thresholds, *per_thousand])
     return {"stops": stops[::-1].round(6).tolist(), "chosen": len(stops) - 1 - curve.chosen}

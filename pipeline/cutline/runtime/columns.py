@@ -5,22 +5,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from .cells import BLANKS, BOOLEANS, MISSING, UnreadableValue, cast_text, each_value, key, parse_number
+from .kinds import Form, Kind
 from .levels import digest, has_answers, loosely
 from .spans import parse_span
 from .times import parse_date
 
-Kind = Literal["number", "boolean", "date", "category"]
-# What else a column of numbers takes. `flag`: yes and no. `seconds`: durations and times of day.
-# `stopwatch`: the same, with `45:10` as minutes and seconds.
-# `points`: `12%` is 12, because the training values were too large to be fractions.
-Form = Literal["plain", "flag", "seconds", "stopwatch", "points"]
 UNKNOWN = -1.0
 ZERO_FRACTION = re.compile(r"(?<=\d)[.,]0+$")
 
@@ -40,6 +36,11 @@ class Column:
     aliases: tuple[str, ...] = ()  # the same for its loose spelling
     answers: bool = False  # a level says yes or no
     label: str | int | None = None  # what the training frame called it, if not `name`
+
+    @classmethod
+    def from_saved(cls, saved: dict[str, Any]) -> "Column":
+        tuples: dict[str, Any] = {name: tuple(saved[name]) for name in ("missing", "levels", "aliases")}
+        return cls(**saved | tuples)
 
     @property
     def holds_spans(self) -> bool:

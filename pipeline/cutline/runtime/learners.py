@@ -1,66 +1,143 @@
-"""One fitted model, saved without pickle."""
+"""One fitted model behind its feature steps, saved without pickle. There is a class for each way of scoring."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import packages_distributions
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from .matrix import expand, with_pairs
 from .odds import logit
+from .steps import Feature, Step, apply_steps
+
+BATCH_CELLS, STEP_GROWTH = 4_000_000, 20
 
 
 @dataclass(frozen=True)
 class Learner:
-    """One fitted model: an XGBoost booster, a vector of linear coefficients or a scikit-learn estimator."""
-
-    engine: Literal["boosted", "forest", "linear", "estimator"]
     fitted: Any
-    basis: dict[str, np.ndarray] = field(default_factory=dict)
+    steps: tuple[Step, ...] = ()
 
     def margin(self, matrix: np.ndarray) -> np.ndarray:
-        step = max(256, 4_000_000 // (matrix.shape[1] * (20 if self.basis else 1) + 300))
-        parts = [self._margin(matrix[start : start + step]) for start in range(0, len(matrix), step)]
-        return np.concatenate([np.empty(0), *parts], dtype=np.float32)
+        """Scores on the scale of log odds. Rows go in batches, since steps make them much wider."""
+        width = matrix.shape[1] * (STEP_GROWTH if self.steps else 1) + 300
+        size = max(256, BATCH_CELLS // width)
+        batches = (matrix[start : start + size] for start in range(0, len(matrix), size))
+        margins = [self.score(apply_steps(self.steps, batch)) for batch in batches]
+        return np.concatenate([np.empty(0), *margins], dtype=np.float32)
 
-    def _margin(self, matrix: np.ndarray) -> np.ndarray:
-        if self.engine in ("boosted", "forest"):
-            rows = with_pairs(matrix, self.basis)
-            score = self.fitted.inplace_predict(rows, predict_type="margin", validate_features=False)
-            return score if self.engine == "boosted" else logit(score, 1e-4)
-        dense = expand(matrix, self.basis).astype(float)
-        if self.engine == "linear":
-            return dense @ self.fitted[1:] + self.fitted[0]
+    def score(self, rows: np.ndarray) -> np.ndarray:
+        """The margins of rows that have been through the steps."""
+        raise NotImplementedError
+
+    @property
+    def packages(self) -> set[str]:
+        """What must be installed to load the fitted model."""
+        return set()
+
+    def write(self, stem: Path) -> dict[str, Any]:
+        """Save the fitted model. Gives what `read` needs to know."""
+        raise NotImplementedError
+
+    @staticmethod
+    def read(stem: Path, saved: dict[str, Any]) -> Any:
+        raise NotImplementedError
+
+
+class Boosted(Learner):
+    """An XGBoost booster whose leaves add up to log odds."""
+
+    def score(self, rows: np.ndarray) -> np.ndarray:
+        return self.fitted.inplace_predict(rows, predict_type="margin", validate_features=False)
+
+    @property
+    def packages(self) -> set[str]:
+        return {"xgboost"}
+
+    def write(self, stem: Path) -> dict[str, Any]:
+        self.fitted.save_model(stem.with_suffix(".ubj"))
+        return {}
+
+    @staticmethod
+    def read(stem: Path, saved: dict[str, Any]) -> Any:
+        import xgboost
+
+        return xgboost.Booster(model_file=stem.with_suffix(".ubj"))
+
+
+class Averaged(Boosted):
+    """An XGBoost booster whose leaves add up to a share of positives."""
+
+    def score(self, rows: np.ndarray) -> np.ndarray:
+        return logit(super().score(rows), 1e-4)
+
+
+class Linear(Learner):
+    """An intercept and then the slopes, in one array."""
+
+    def score(self, rows: np.ndarray) -> np.ndarray:
+        return rows.astype(float) @ self.fitted[1:] + self.fitted[0]
+
+    def write(self, stem: Path) -> dict[str, Any]:
+        np.save(stem.with_suffix(".npy"), self.fitted, allow_pickle=False)
+        return {}
+
+    @staticmethod
+    def read(stem: Path, saved: dict[str, Any]) -> Any:
+        return np.load(stem.with_suffix(".npy"))
+
+
+class Estimator(Learner):
+    """A scikit-learn-compatible classifier."""
+
+    def score(self, rows: np.ndarray) -> np.ndarray:
         if hasattr(self.fitted, "decision_function"):
-            return self.fitted.decision_function(dense)
-        return logit(self.fitted.predict_proba(dense)[:, 1], 1e-4)
+            return self.fitted.decision_function(rows.astype(float))
+        return logit(self.fitted.predict_proba(rows.astype(float))[:, 1], 1e-4)
 
-    def save(self, stem: Path) -> dict[str, Any]:
-        arrays, trusted = dict(self.basis), []
-        if self.engine == "linear":
-            arrays["coefficients"] = self.fitted
-        elif self.engine == "estimator":
-            import skops.io
+    @property
+    def packages(self) -> set[str]:
+        nested = [self.fitted, *self.fitted.get_params().values()]
+        modules = {type(each).__module__.partition(".")[0] for each in nested if hasattr(each, "fit")}
+        owners = packages_distributions()
+        return {"scikit-learn", "skops"}.union(*(owners.get(module, ()) for module in modules))
 
-            skops.io.dump(self.fitted, stem.with_suffix(".skops"))
-            trusted = skops.io.get_untrusted_types(file=stem.with_suffix(".skops"))
-        else:
-            self.fitted.save_model(stem.with_suffix(".ubj"))
-        np.savez(stem.with_suffix(".npz"), allow_pickle=False, **arrays)
-        return {"engine": self.engine, "trusted": trusted}
+    def write(self, stem: Path) -> dict[str, Any]:
+        import skops.io
 
-    @classmethod
-    def load(cls, stem: Path, saved: dict[str, Any]) -> "Learner":
-        with np.load(stem.with_suffix(".npz")) as file:
-            arrays = dict(file)
-        if saved["engine"] == "linear":
-            fitted = arrays.pop("coefficients")
-        elif saved["engine"] == "estimator":
-            import skops.io
+        skops.io.dump(self.fitted, stem.with_suffix(".skops"))
+        return {"trusted": skops.io.get_untrusted_types(file=stem.with_suffix(".skops"))}
 
-            fitted = skops.io.load(stem.with_suffix(".skops"), trusted=saved["trusted"])
-        else:
-            import xgboost
+    @staticmethod
+    def read(stem: Path, saved: dict[str, Any]) -> Any:
+        import skops.io
 
-            fitted = xgboost.Booster(model_file=stem.with_suffix(".ubj"))
-        return cls(saved["engine"], fitted, arrays)
+        return skops.io.load(stem.with_suffix(".skops"), trusted=saved["trusted"])
+
+
+LEARNERS = (Boosted, Averaged, Linear, Estimator)
+
+
+def save_learner(learner: Learner, stem: Path) -> dict[str, Any]:
+    for place, step in enumerate(learner.steps):
+        arrays = {name: array for name, array in vars(step).items() if array is not None}
+        np.savez(f"{stem}_step_{place}.npz", allow_pickle=False, **arrays)
+    steps = [type(step).__name__ for step in learner.steps]
+    return {"learner": type(learner).__name__, "steps": steps} | learner.write(stem)
+
+
+def load_learner(stem: Path, saved: dict[str, Any], known_steps: Sequence[type[Step]]) -> Learner:
+    step_kinds = {kind.__name__: kind for kind in known_steps}
+    steps = []
+    for place, name in enumerate(saved["steps"]):
+        with np.load(f"{stem}_step_{place}.npz") as arrays:
+            steps.append(step_kinds[name](**arrays))
+    kind = next(each for each in LEARNERS if each.__name__ == saved["learner"])
+    return kind(kind.read(stem, saved), tuple(steps))
+
+
+def xgboost_options(features: Sequence[Feature]) -> dict[str, Any]:
+    """How XGBoost is to read a matrix of these features."""
+    types = ["c" if feature.is_category else "q" for feature in features]
+    return {"feature_types": types, "enable_categorical": True, "nthread": 1}

@@ -1,6 +1,7 @@
 """A model that takes raw rows to a decision."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,10 +12,12 @@ import pandas as pd
 
 from .cells import UnreadableValue
 from .columns import Column
-from .learners import Learner
-from .matrix import Encoded, read_rows
+from .learners import Learner, load_learner, save_learner
+from .matrix import Encoded, encode
 from .odds import Calibration, calibrate, logit
 from .profile import Profile, notes
+from .rules import Rule
+from .steps import Step
 from .styles import styled
 
 FORMAT = 2
@@ -25,6 +28,9 @@ class Member:
     learner: Learner
     calibration: Calibration
     share: float
+
+    def probability(self, matrix: np.ndarray) -> np.ndarray:
+        return calibrate(self.learner.margin(matrix), self.calibration)
 
 
 @dataclass(frozen=True)
@@ -38,38 +44,46 @@ class Labels:
 
 @dataclass(frozen=True)
 class Model:
+    """The verbs use the fields and public methods of a saved copy, so those are part of the stored format."""
+
     columns: tuple[Column, ...]
     members: tuple[Member, ...]
     calibration: Calibration
-    threshold: float
+    rule: Rule
     labels: Labels
     profile: tuple[Profile, ...] = ()  # of each column
-
-    def margin(self, matrix: np.ndarray) -> np.ndarray:
-        """Log odds of the members' mean probability, before the last calibration."""
-        shares = [each.share * calibrate(each.learner.margin(matrix), each.calibration) for each in self.members]
-        return logit(sum(shares[1:], shares[0]))
 
     def read(self, rows: pd.DataFrame) -> Encoded:
         labels = {each.label: each.name for each in self.columns if each.label is not None and each.name not in rows}
         rows = rows.rename(columns=labels) if labels else rows
         if absent := [column.name for column in self.columns if column.name not in rows.columns]:
             raise UnreadableValue(f"The rows lack the columns {absent}.")
-        return read_rows(rows, styled(rows, self.columns))
+        return encode(rows, styled(rows, self.columns))
+
+    def margin(self, matrix: np.ndarray) -> np.ndarray:
+        """Log odds of the members' mean probability, before the last calibration."""
+        first, *others = (member.share * member.probability(matrix) for member in self.members)
+        return logit(sum(others, first))
+
+    def calibrated(self, margin: np.ndarray) -> np.ndarray:
+        return calibrate(margin, self.calibration)
+
+    def score(self, matrix: np.ndarray) -> np.ndarray:
+        return self.calibrated(self.margin(matrix))
 
     def probability(self, rows: pd.DataFrame) -> np.ndarray:
-        return calibrate(self.margin(self.read(rows).matrix), self.calibration)
+        return self.score(self.read(rows).matrix)
 
     def predict(self, rows: pd.DataFrame, threshold: float | None = None) -> pd.DataFrame:
-        return self.decide(self.read(rows), rows.index, threshold)
-
-    def decide(self, rows: Encoded, index: pd.Index, threshold: float | None = None) -> pd.DataFrame:
-        if threshold is None:
-            threshold = self.threshold
-        elif threshold != self.threshold and not 0 <= threshold <= 1:
+        if threshold is not None and not self.rule.takes(threshold):
             raise UnreadableValue(f"The threshold is {threshold:g}, but must be a probability from 0 to 1.")
-        probability = calibrate(self.margin(rows.matrix), self.calibration)
-        decided = {"probability": probability, "prediction": self._labels.take((probability >= threshold).astype(int))}
+        rule = self.rule if threshold is None else self.rule.at(threshold)
+        return self.decide(self.read(rows), rows.index, rule)
+
+    def decide(self, rows: Encoded, index: pd.Index, rule: Rule) -> pd.DataFrame:
+        probability = self.score(rows.matrix)
+        flagged = rule.flags(probability)
+        decided = {"probability": probability, "prediction": self._labels.take(flagged.astype(int))}
         if self.profile:
             decided["note"] = notes(rows.cells, self.columns, self.profile)
         return pd.DataFrame(decided, index=index)
@@ -78,41 +92,46 @@ class Model:
     def outputs(self) -> tuple[str, ...]:
         return ("probability", "prediction", "note") if self.profile else ("probability", "prediction")
 
+    @property
+    def packages(self) -> set[str]:
+        """What must be installed to load it and score rows."""
+        packages = {"numpy", "pandas", "pyarrow", "python-dateutil"}
+        for learner in (member.learner for member in self.members):
+            packages.update(learner.packages, *(step.packages for step in learner.steps))
+        return packages
+
     @cached_property
     def _labels(self) -> pd.Index:
         return pd.Index([self.labels.negative, self.labels.positive])
 
     def save(self, folder: Path) -> None:
-        members = [
-            {"calibration": each.calibration, "share": each.share} | each.learner.save(folder / f"member_{place}")
-            for place, each in enumerate(self.members)
-        ]
+        members = []
+        for place, member in enumerate(self.members):
+            learner = save_learner(member.learner, folder / f"member_{place}")
+            members.append({"calibration": member.calibration, "share": member.share} | learner)
         saved = {
             "format": FORMAT,
             "columns": [asdict(column) for column in self.columns],
             "members": members,
             "calibration": self.calibration,
-            "threshold": self.threshold,
+            "rule": asdict(self.rule),
             "labels": asdict(self.labels),
             "profile": [asdict(each) for each in self.profile],
         }
         (folder / "model.json").write_text(json.dumps(saved, indent=1))
 
     @classmethod
-    def load(cls, folder: Path) -> "Model":
-        return cls.from_saved(json.loads((folder / "model.json").read_text()), folder)
-
-    @classmethod
-    def from_saved(cls, saved: dict[str, Any], folder: Path) -> "Model":
-        columns = tuple(
-            Column(**each | {name: tuple(each[name]) for name in ("missing", "levels", "aliases")})
-            for each in saved["columns"]
-        )
-        profile = tuple(map(Profile.from_saved, saved["profile"]))
-        members = tuple(
-            Member(Learner.load(folder / f"member_{place}", each), tuple(each["calibration"]), each["share"])
-            for place, each in enumerate(saved["members"])
-        )
+    def load(cls, folder: Path, known_steps: Sequence[type[Step]]) -> "Model":
+        saved = json.loads((folder / "model.json").read_text())
+        members = []
+        for place, member in enumerate(saved["members"]):
+            learner = load_learner(folder / f"member_{place}", member, known_steps)
+            members.append(Member(learner, tuple(member["calibration"]), member["share"]))
         return cls(
-            columns, members, tuple(saved["calibration"]), saved["threshold"], Labels(**saved["labels"]), profile
+            columns=tuple(map(Column.from_saved, saved["columns"])),
+            members=tuple(members),
+            calibration=tuple(saved["calibration"]),
+            rule=Rule(**saved["rule"]),
+            labels=Labels(**saved["labels"]),
+            profile=tuple(map(Profile.from_saved, saved["profile"])),
         )

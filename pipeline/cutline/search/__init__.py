@@ -1,1 +1,1 @@
-"""Proposing trials with Optuna and running them on threads or Dask."""
+"""Ask, run, tell: trials that Optuna proposes and threads or Dask run, their blend, and the winner."""

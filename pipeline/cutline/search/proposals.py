@@ -1,88 +1,79 @@
 """What to try next: the families' starting points, and then Optuna's TPE."""
 
+from collections.abc import Mapping
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 import optuna
-from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import TrialState
 
-from cutline.config import Settings
-from cutline.modeling.families import Candidate, Range
-from cutline.modeling.trial import Trial
+from cutline.families.problem import Candidate
+from cutline.search.trial import Trial
+from cutline.settings import FamilySettings, Range, Settings
 
-STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED}
+Space = Range | list[Any]
 
 
-def _distribution(space: Range | list[Any]) -> BaseDistribution:
-    if isinstance(space, list):
-        return CategoricalDistribution(range(len(space)))  # by position, since a choice may be a list or a mapping
-    if isinstance(space.low, int) and isinstance(space.high, int):
-        return IntDistribution(space.low, space.high, log=space.log)
-    return FloatDistribution(space.low, space.high, log=space.log)
+def starting_points(families: Mapping[str, FamilySettings]) -> list[Candidate]:
+    """The families take turns. Each has at least one, and the parameters that a start leaves open are drawn."""
+    own = [[Candidate(name, start) for start in family.starts or [{}]] for name, family in families.items()]
+    return [start for turn in zip_longest(*own) for start in turn if start]
 
 
 class Proposer:
     """A proposal depends only on the seed, its number and the trials told so far, so a resumed search repeats it."""
 
     def __init__(self, settings: Settings, ranked_by: str) -> None:
-        self.settings, self.ranked_by, self.families = settings, ranked_by, settings.searched
+        self.settings = settings
+        self.ranked_by = ranked_by
         self.study = optuna.create_study(direction="maximize")
-        turns = zip_longest(*([(name, each) for each in one.starts or [{}]] for name, one in self.families.items()))
-        self.starts = [start for turn in turns for start in turn if start]
+        self.untold: dict[int, optuna.Trial] = {}
 
-    def ask(self, number: int) -> Candidate:
+    def ask(self, number: int, known: Candidate | None) -> Candidate:
+        """What is `known` already, of a starting point or of a trial that a resumed run has done, is not drawn."""
+        families, ratio = self.settings.searched, self.settings.search.undersample
         seed = int(np.random.SeedSequence([self.settings.seed, number]).generate_state(1)[0])
         self.study.sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=3, group=True, constant_liar=False)
-        trial = self.study.ask()
-        family, known = self.starts[number] if number < len(self.starts) else (None, {})
-        family = family or str(trial.suggest_categorical("family", list(self.families)))
+        if known:
+            self.study.enqueue_trial(self._as_optuna_params(known))
+        trial = self.untold[number] = self.study.ask()
 
-        def suggest(name: str, space: Range | list[Any]) -> Any:
-            match _distribution(space):
-                case IntDistribution() as whole:
-                    return trial.suggest_int(name, whole.low, whole.high, log=whole.log)
-                case FloatDistribution() as real:
-                    return trial.suggest_float(name, real.low, real.high, log=real.log)
-            assert isinstance(space, list)
-            return space[trial.suggest_categorical(name, range(len(space)))]
-
-        params = {
-            name: known[name] if name in known and _within(known[name], space) else suggest(f"{family}.{name}", space)
-            for name, space in self.families[family].space.items()
-        }
-        ratio = self.settings.search.undersample
-        undersample = suggest("undersample", ratio) if isinstance(ratio, Range) else ratio
-        # Results enter through `tell` alone, so that fresh and resumed trials take one path.
-        self.study.tell(trial, state=TrialState.FAIL)
+        family = str(trial.suggest_categorical("family", list(families)))
+        params = {name: _suggest(trial, f"{family}.{name}", space) for name, space in families[family].space.items()}
+        undersample = _suggest(trial, "undersample", ratio) if isinstance(ratio, Range) else ratio
         return Candidate(family, params, undersample)
 
-    def tell(self, trial: Trial) -> None:
-        if trial.state == "failed":
-            return
-        candidate, value = trial.candidate, trial.metrics[self.ranked_by]
-        drawn = {
-            f"{candidate.family}.{name}": (candidate.params[name], space)
-            for name, space in self.families[candidate.family].space.items()
-        }
-        if isinstance(self.settings.search.undersample, Range):
-            drawn["undersample"] = (candidate.undersample, self.settings.search.undersample)
-        params = {name: space.index(each) if isinstance(space, list) else each for name, (each, space) in drawn.items()}
-        distributions = {name: _distribution(space) for name, (_, space) in drawn.items()}
-        self.study.add_trial(
-            optuna.trial.create_trial(
-                state=STATES[trial.state],
-                value=value,
-                intermediate_values={0: value},
-                params=params | {"family": candidate.family},
-                distributions=distributions | {"family": CategoricalDistribution(list(self.families))},
-            )
-        )
+    def tell(self, result: Trial) -> None:
+        trial = self.untold.pop(result.number)
+        if result.state == "complete":
+            self.study.tell(trial, result.metrics[self.ranked_by])
+        elif result.state == "pruned":
+            trial.report(result.metrics[self.ranked_by], step=0)
+            self.study.tell(trial, state=TrialState.PRUNED)
+        else:
+            self.study.tell(trial, state=TrialState.FAIL)
+
+    def _as_optuna_params(self, known: Candidate) -> dict[str, Any]:
+        params: dict[str, Any] = {"family": known.family}
+        for name, space in self.settings.searched[known.family].space.items():
+            if name in known.params and _is_within(value := known.params[name], space):
+                params[f"{known.family}.{name}"] = space.index(value) if isinstance(space, list) else value
+        if known.undersample is not None:
+            params["undersample"] = known.undersample
+        return params
 
 
-def _within(value: Any, space: Range | list[Any]) -> bool:
+def _suggest(trial: optuna.Trial, name: str, space: Space) -> Any:
+    if isinstance(space, list):  # by position, since a choice may be a list or a mapping
+        return space[trial.suggest_categorical(name, range(len(space)))]
+    if isinstance(space.low, int) and isinstance(space.high, int):
+        return trial.suggest_int(name, space.low, space.high, log=space.log)
+    return trial.suggest_float(name, space.low, space.high, log=space.log)
+
+
+def _is_within(value: Any, space: Space) -> bool:
     if isinstance(space, list):
         return value in space
-    whole = isinstance(space.low, int) and isinstance(space.high, int)
-    return isinstance(value, int if whole else int | float) and space.low <= value <= space.high
+    is_whole = isinstance(space.low, int) and isinstance(space.high, int)
+    return isinstance(value, int if is_whole else int | float) and space.low <= value <= space.high

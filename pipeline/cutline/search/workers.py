@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import optuna
@@ -14,26 +13,22 @@ from joblib import cpu_count
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from cutline.config import Search
 from cutline.errors import CutlineError, InputError, cause, redact
-from cutline.modeling.families import Candidate
-from cutline.modeling.problem import Problem
-from cutline.modeling.trial import Bar, Trial, run_trial
+from cutline.families.problem import Candidate, Problem
+from cutline.search.trial import Bar, Trial, run_trial
+from cutline.settings import Search
 
 # Waits up to so many seconds for a trial, and gives None if it is still running.
 Pending = Callable[[float], Trial | None]
+Submit = Callable[[int, Candidate, Bar | None], Pending]
 WORKERLESS_SECONDS = 120
-
-
-@dataclass(frozen=True)
-class Workers:
-    submit: Callable[[int, Candidate, Bar | None], Pending]
 
 
 @contextmanager
 def thread_pool(jobs: int | None) -> Iterator[ThreadPoolExecutor]:
     """Threads that each fit on one core, with the libraries kept quiet. All is put back afterwards."""
-    interval, verbosity = sys.getswitchinterval(), optuna.logging.get_verbosity()
+    interval = sys.getswitchinterval()
+    verbosity = optuna.logging.get_verbosity()
     # A boosting round is shorter than the 5 ms for which Python code otherwise keeps a waiting thread out.
     sys.setswitchinterval(2e-4)
     optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -50,11 +45,11 @@ def thread_pool(jobs: int | None) -> Iterator[ThreadPoolExecutor]:
 
 
 @contextmanager
-def start_workers(problem: Problem, search: Search) -> Iterator[Workers]:
+def start_workers(problem: Problem, search: Search) -> Iterator[Submit]:
     with thread_pool(search.jobs) as pool:
         if search.dask:
-            with _cluster(problem, search.dask) as workers:
-                yield workers
+            with _cluster(problem, search.dask) as submit_to_cluster:
+                yield submit_to_cluster
             return
 
         def submit(*task: Any) -> Pending:
@@ -62,7 +57,7 @@ def start_workers(problem: Problem, search: Search) -> Iterator[Workers]:
             return lambda seconds: _unless_late(future, seconds)
 
         try:
-            yield Workers(submit)
+            yield submit
         finally:
             problem.close()
 
@@ -75,7 +70,7 @@ def _unless_late(future: Any, seconds: float) -> Trial | None:
 
 
 @contextmanager
-def _cluster(problem: Problem, address: str) -> Iterator[Workers]:
+def _cluster(problem: Problem, address: str) -> Iterator[Submit]:
     try:
         import dask
         import distributed
@@ -106,7 +101,7 @@ def _cluster(problem: Problem, address: str) -> Iterator[Workers]:
         # As a task rather than scattered data, it is made again if every worker that holds it dies.
         warnings.filterwarnings("ignore", "Sending large graph")
         shared = client.compute(dask.delayed(problem, traverse=False, name=f"problem-{time.time_ns()}"))
-        yield Workers(submit)
+        yield submit
 
 
 def _await_workers(client: Any) -> None:

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -17,8 +17,9 @@ from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
 from cutline.errors import CutlineError, InputError, cause, redact
+from cutline.interrupts import stop_if_asked
 from cutline.store import local
-from cutline.store.address import REGISTRY, TRACKING, probe
+from cutline.store.address import REGISTRY, TRACKING, is_server, probe, ui_address
 from cutline.store.isolation import environment, isolated
 from cutline.store.relocation import follow
 
@@ -42,6 +43,17 @@ class Store:
     @property
     def name(self) -> str:
         return redact(self.uri) + ("" if self.has_own_registry else f" or its registry {redact(self.registry_uri)}")
+
+    @property
+    def has_ui(self) -> bool:
+        return is_server(self.uri)
+
+    def links(self, pages: Mapping[str, str]) -> dict[str, str]:
+        """The whole address of each page. A model's is on the registry's server."""
+        return {
+            name: ui_address(self.registry_uri if page.startswith("/#/models/") else self.uri) + page
+            for name, page in pages.items()
+        }
 
     @cached_property
     def client(self) -> MlflowClient:
@@ -75,6 +87,7 @@ class Store:
                     f"There is no MLflow store at {file}. Work in the folder where you trained, or set {variable}."
                 )
             local.make(file)
+        stop_if_asked()
         half_made = file is not None and local.is_half_made(file)  # MLflow can finish some of these
         try:
             yield
@@ -119,6 +132,7 @@ class Store:
         """Repeat `step` through an outage. It must be safe to repeat after a lost response."""
         deadline = time.monotonic() + self.patience
         while True:
+            stop_if_asked()
             try:
                 return step()
             except MlflowException as error:
@@ -130,6 +144,7 @@ class Store:
     @contextmanager
     def trying(self, act: str) -> Iterator[None]:
         """An early step, whose failure names the `act`. No work is at stake yet, so no outage is waited out."""
+        stop_if_asked()
         patience, self.patience = self.patience, 0
         try:
             with environment({"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2"}):
@@ -207,6 +222,7 @@ def if_visible(fetch: Callable[[], T]) -> T | None:
 
 
 def or_none(fetch: Callable[[], T]) -> T | None:
+    stop_if_asked()
     try:
         return fetch()
     except MlflowException as error:

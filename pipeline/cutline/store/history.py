@@ -15,7 +15,8 @@ from mlflow.exceptions import MlflowException
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
 from cutline.errors import InputError, Refused
-from cutline.report.words import markdown
+from cutline.interrupts import stop_if_asked
+from cutline.report.verbs.promote import paragraph
 from cutline.store.connection import Store, or_none
 from cutline.store.runs import user
 from cutline.store.versions import Version, aliases, get_version
@@ -49,15 +50,18 @@ class History:
     def holder(self) -> Version | None:
         return get_version(self.store, self.name, self.current) if self.current else None
 
+    @property
+    def held(self) -> str:
+        return f"{self.name}@{self.alias}"
+
     def promote(self, version: Version) -> None:
         self._move([*self.holders, version.number])
 
     def previous(self) -> tuple[Version, list[int]] | None:
         """The last holder before the current one that still exists, and the history that ends with it."""
         for place in reversed(range(len(self.holders))):
-            if self.holders[place] != self.current and (
-                found := get_version(self.store, self.name, self.holders[place])
-            ):
+            number = self.holders[place]
+            if number != self.current and (found := get_version(self.store, self.name, number)):
                 return found, self.holders[: place + 1]
         return None
 
@@ -65,11 +69,10 @@ class History:
         self._move(holders)
 
     def _move(self, holders: list[int]) -> None:
+        stop_if_asked()
         with self._claim() as claimed:
             if not claimed or read_history(self.store, self.name, self.alias) != self:
-                raise Refused(
-                    f"{self.name}@{self.alias} was moved by someone else meanwhile, so it was left. Try again."
-                )
+                raise Refused(f"{self.held} was moved by someone else meanwhile, so it was left. Try again.")
             self._write(self.holders, self.moves)  # a holder set by hand is remembered even if this process dies now
             self.store.client.set_registered_model_alias(self.name, self.alias, str(holders[-1]))
             self._write(holders, self.moves + 1)
@@ -135,5 +138,5 @@ def record_verdict(version: Version, alias: str, verdict: str, reasons: list[str
     """On the version's page: the latest verdict in tags, and each one in the description."""
     when, evidence = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC", " ".join(reasons)
     tags = {"verdict": verdict, "alias": alias, "evidence": evidence, "user": user(), "time": when}
-    paragraph = f"**{markdown(f'{alias}: {verdict}')}** ({markdown(user())}, {when}). {markdown(evidence)}"
-    version.annotate({f"promotion.{name}": value for name, value in tags.items()}, paragraph)
+    said = paragraph(alias, verdict, user(), when, evidence)
+    version.annotate({f"promotion.{name}": value for name, value in tags.items()}, said)

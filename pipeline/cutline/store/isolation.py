@@ -2,7 +2,6 @@
 
 import logging
 import os
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -17,7 +16,6 @@ QUIET = {
     "MLFLOW_UV_AUTO_DETECT": "false",  # it would copy the working folder's uv.lock into the model
 }
 SET_ASIDE = dict.fromkeys(("MLFLOW_ENABLE_ASYNC_LOGGING", "MLFLOW_ACTIVE_MODEL_ID", "_MLFLOW_ACTIVE_MODEL_ID"))
-MODEL_CODE = ("code_model_", "cutline_runtime_")
 
 
 @contextmanager
@@ -52,17 +50,3 @@ def without_active_model(log: Callable[[], object]) -> None:
         return
     with ThreadPoolExecutor(1) as thread:
         thread.submit(copy_context().run, log).result()
-
-
-@contextmanager
-def forgetting_model_code() -> Iterator[None]:
-    """Saving or loading a model leaves its folder on `sys.path`, and its code among the modules."""
-    path, modules = sys.path, set(sys.modules)
-    sys.path = list(path)
-    try:
-        yield
-    finally:
-        sys.path = path
-        for name in sys.modules.keys() - modules:
-            if name.startswith(MODEL_CODE):
-                del sys.modules[name]

@@ -5,7 +5,6 @@ import socket
 import tempfile
 import threading
 import time
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,17 +13,11 @@ from filelock import FileLock, Timeout
 from mlflow.exceptions import MlflowException
 
 from cutline.errors import InputError
+from cutline.store.isolation import environment
 from cutline.store.runs import Run
 
-BEAT_SECONDS, SILENT_SECONDS = 15, 60
-
-
-def claim(run: Run, key: str) -> bool:
-    """Whether this process is the first to ask for `key`. A param can be written only once, even in a race."""
-    token = f"{time.time():.0f}-{uuid.uuid4().hex[:8]}"
-    with suppress(MlflowException):
-        run.store.client.log_param(run.id, key, token)
-    return run.fetch().data.params.get(key) == token
+HEARTBEAT = "cutline.heartbeat."
+BEAT_SECONDS, SILENT_SECONDS, YIELD_SECONDS = 15, 60, 2
 
 
 @contextmanager
@@ -37,28 +30,47 @@ def lease(run: Run) -> Iterator[None]:
         lock = FileLock(path, timeout=0, mode=0o666).acquire()
     except Timeout:
         raise InputError(f"{busy} Let it finish, or stop it first.") from None
-    with lock:
-        data = run.fetch().data
-        holder, _, heard = data.tags.get("cutline.heartbeat", f"{machine} 0").partition(" ")
-        wait = float(heard) + SILENT_SECONDS - time.time()
-        if holder != machine and wait > 0 and data.tags.get("outcome", "running") == "running":
+    with lock, _beating(run, HEARTBEAT + machine):
+        if others := _rivals(run, HEARTBEAT + machine):
+            wait = max(others.values()) + SILENT_SECONDS - time.time()
             raise InputError(f"{busy} If it has died, try again in {wait:.0f} s.")
+        yield
 
-        def beat() -> None:
-            run.store.client.set_tag(run.id, "cutline.heartbeat", f"{machine} {time.time():.0f}")
 
-        def keep_beating() -> None:
-            while not ended.wait(BEAT_SECONDS):
-                with suppress(MlflowException):
-                    beat()
+@contextmanager
+def _beating(run: Run, tag: str) -> Iterator[None]:
+    """Keep the time in a tag of the run, and take the tag off at the end."""
+    client, ended = run.store.client, threading.Event()
 
-        with run.store.trying(f"write to the run {run.id}"):
-            beat()
-        if not claim(run, f"cutline.attempt.{sum(key.startswith('cutline.attempt.') for key in data.params) + 1}"):
-            raise InputError(f"{busy} Let it finish, or stop it first.")
-        ended = threading.Event()
-        threading.Thread(target=keep_beating, daemon=True).start()
-        try:
-            yield
-        finally:
-            ended.set()
+    def beat() -> None:
+        client.set_tag(run.id, tag, f"{time.time():.0f}")
+
+    def keep_beating() -> None:
+        while not ended.wait(BEAT_SECONDS):
+            with suppress(MlflowException):
+                beat()
+
+    with run.store.trying(f"write to the run {run.id}"):
+        beat()
+    threading.Thread(target=keep_beating, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
+        with suppress(Exception), environment({"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0"}):  # it expires anyway
+            client.delete_tag(run.id, tag)
+
+
+def _rivals(run: Run, own: str) -> dict[str, float]:
+    """The live heartbeats of other machines, by their tags.
+
+    Each machine beats before it looks, so of two that come at once, at least one sees the other. The one whose tag
+    sorts first then waits a moment for the other to give way.
+    """
+    deadline = time.monotonic() + YIELD_SECONDS
+    while True:
+        beats = {tag: float(heard) for tag, heard in run.fetch().data.tags.items() if tag.startswith(HEARTBEAT)}
+        others = {tag: heard for tag, heard in beats.items() if tag != own and time.time() < heard + SILENT_SECONDS}
+        if not others or min(others) < own or time.monotonic() > deadline:
+            return others
+        time.sleep(0.05)

@@ -2,19 +2,32 @@
 
 import re
 from ast import literal_eval
-from dataclasses import asdict, replace
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cutline.data.columns import guess_column
-from cutline.data.dataset import Rules
+from cutline.data.dataset import Guesses
 from cutline.data.identifiers import why_useless
 from cutline.data.kinds import sample_of
+from cutline.data.preparation import Method
+from cutline.features.dense import Dense
+from cutline.features.pairs import Pairs
 from cutline.runtime.cells import MISSING, key
-from cutline.runtime.columns import Column, Kind
+from cutline.runtime.columns import Column
+from cutline.runtime.kinds import Kind
+from cutline.runtime.learners import Averaged, Boosted, Estimator, Linear
+from cutline.runtime.matrix import Encoded
+from cutline.runtime.model import Labels, Member, Model
+from cutline.runtime.rules import Rule
+from cutline.runtime.steps import Step
+from cutline.store.model_code import import_code
 
+LEARNERS = {"boosted": Boosted, "forest": Averaged, "linear": Linear, "estimator": Estimator}
 LEAK = re.compile(r"""(?:Column|Whether) ('.*'|".*") (?:is missing )?(?:nearly )?gives the target away""")
 NAMED_ID = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid|key|index))$|[a-z](?:Id|ID)$|(?i:^id[\W_])|^Unnamed: 0$")
 DATE = re.compile(
@@ -23,30 +36,79 @@ DATE = re.compile(
 )
 
 
-def upgrade_training(training: dict[str, Any], source: dict[str, Any] | None) -> dict[str, Any]:
-    """`source` is the training of the version that this one was retuned from."""
-    settings = training["settings"]
+def upgrade_training(training: dict[str, Any], of_source: Callable[[], dict[str, Any] | None]) -> dict[str, Any]:
+    """`of_source` gives the training of the version that this one was retuned from."""
+    if "leaks" in training:
+        return training
+    settings, source = training["settings"], of_source()
     named = [literal_eval(found[1]) for found in map(LEAK.match, training["findings"]) if found]
     leaks = [name for name in named if key(name) not in map(key, settings["keep"])]
     stated = source is not None and (source["stated"] or source["settings"]["objective"] != settings["objective"])
     return training | {"leaks": leaks, "stated": stated}
 
 
-def upgrade_evidence(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+def upgrade_scores(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Format 1 marked every test row that equals a training row. Where training rows match as often, it is chance."""
+    if "identifiers" in arrays:
+        return arrays
     sizes = np.unique(arrays["seen"], return_counts=True)[1]
     by_chance = arrays["repeats"].mean() <= 2 * sizes[sizes > 1].sum() / sizes.sum()
     return arrays | {"repeats": arrays["repeats"] & ~by_chance, "identifiers": np.array([], str)}
 
 
-def upgrade_model(saved: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 kept categories as text, and no profile."""
+def upgrade_assessment(saved: dict[str, Any]) -> dict[str, Any]:
+    """A trial of format 1 had a threshold in place of a rule."""
+    if "tuning" in saved:
+        return saved
+    tuning = dict(saved["cutoff"])
+    tuning["rule"] = {"threshold": tuning.pop("threshold")}
+    return saved | {"tuning": tuning}
 
-    def upgraded(old: dict[str, Any]) -> dict[str, Any]:
-        column = Column(old["name"], old["kind"], old["style"], old["missing"], grouped=old["style"] == ",")
-        return asdict(column.knowing(old["levels"]))
 
-    return saved | {"columns": [upgraded(each) for each in saved["columns"]], "profile": []}
+def load_format_1(folder: Path, parts: Path) -> Model:
+    """Its own code does the scoring. Its fields are of format 2, so that a retuned copy can be saved."""
+    code = import_code({"__init__.py": (folder / "scoring.py").read_bytes()})
+    own = code.Model.load(parts)
+
+    class OwnColumn(Column):
+        def read(self, values: pd.Series) -> np.ndarray:
+            return code.Column(self.name, self.kind, self.style, missing=self.missing).read(values)
+
+        def codes(self, values: pd.Series) -> np.ndarray:
+            return self.read(values) if self.kind == "boolean" else super().codes(values)
+
+    class OwnModel(Model):
+        def read(self, rows: pd.DataFrame) -> Encoded:
+            return Encoded(code.encode(rows, own.columns), cells=[])
+
+        def margin(self, matrix: np.ndarray) -> np.ndarray:
+            return own.margin(matrix)
+
+        def calibrated(self, margin: np.ndarray) -> np.ndarray:
+            return code.calibrate(margin, self.calibration)
+
+    columns = tuple(
+        OwnColumn(old.name, old.kind, old.style, old.missing, grouped=old.style == ",").knowing(old.levels)
+        for old in own.columns
+    )
+    members = tuple(map(_upgrade_member, own.members))
+    return OwnModel(columns, members, own.calibration, Rule(own.threshold), Labels(**vars(own.labels)))
+
+
+def _upgrade_member(old: Any) -> Member:
+    """Format 1 kept the arrays of a learner's one step as its `basis`."""
+    basis = old.learner.basis
+    steps: tuple[Step, ...] = ()
+    if "pairs" in basis:
+        steps = (Pairs(np.unique(basis["pairs"])),)
+    elif basis:
+        steps = (Dense(**basis),)
+    return Member(LEARNERS[old.learner.engine](old.learner.fitted, steps), old.calibration, old.share)
+
+
+def method_of(version: int) -> Method:
+    """A resumed run must find the label, the columns and the split that its trials were scored on."""
+    return Method(Guesses(_guess, _why_useless), rarer_is_positive=True, screens=False) if version == 1 else Method()
 
 
 def _guess(values: pd.Series, kind: Kind | None, missing: tuple[str, ...]) -> Column:
@@ -80,7 +142,3 @@ def _why_useless(column: Column, values: pd.Series) -> str | None:
     distinct = len(pd.unique(present))
     serial = distinct >= 0.99 * len(values) and np.ptp(present) < 2 * len(values)
     return "identifier" if serial or (named and distinct > 0.2 * len(values)) else None
-
-
-# A resumed run must find the columns that its trials were scored on.
-RULES_OF_FORMAT_1 = Rules(_guess, _why_useless)

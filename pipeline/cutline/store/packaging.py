@@ -1,11 +1,9 @@
 """A model as an MLflow folder that loads without pickle and without Cutline."""
 
-import hashlib
 import json
-import shutil
 import tempfile
 import warnings
-from importlib.metadata import packages_distributions, version
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +12,11 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
 
-from cutline import runtime
-from cutline.errors import InputError
 from cutline.runtime.columns import Column
 from cutline.runtime.model import FORMAT, Model
-from cutline.store.migration import upgrade_model
-from cutline.store.runs import check_format
+from cutline.store.model_code import Code, write_code
 
-FOLDER = "cutline"
+FOLDER, TRAINING = "cutline", "training.json"
 WRAPPER = """\
 from pathlib import Path
 
@@ -32,12 +27,12 @@ import pandas as pd
 # MLflow also runs this file as it saves the model, before the package is on the path. So the methods import it.
 class Decider(mlflow.pyfunc.PythonModel):
     def load_context(self, context):
-        from {package}.model import Model
+        from {package} import load
 
-        self.model = Model.load(Path(context.artifacts["cutline"]))
+        self.model = load(Path(context.artifacts["cutline"]))
 
     def predict(self, context, model_input: pd.DataFrame, params=None):
-        from {package}.cells import UnreadableValue
+        from {package} import UnreadableValue
 
         try:
             return self.model.predict(model_input, (params or {{}}).get("threshold"))
@@ -49,48 +44,27 @@ mlflow.models.set_model(Decider())
 """
 
 
-def save(model: Model, training: dict[str, Any], path: Path, run_id: str, model_id: str) -> None:
+def save(model: Model, code: Code, training: dict[str, Any], path: Path, run_id: str, model_id: str) -> None:
     """`training` is what the other verbs need to know of how the model was made."""
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*input example")  # it would be a user's row
         warnings.filterwarnings("ignore", "Duplicated input names")
-        parts, code = Path(scratch, FOLDER), Path(scratch, "decider.py")
+        parts, wrapper = Path(scratch, FOLDER), Path(scratch, "decider.py")
         parts.mkdir()
         model.save(parts)
-        (parts / "training.json").write_text(json.dumps(training, indent=1))
-        package = _copy_runtime(Path(scratch))
-        code.write_text(WRAPPER.format(package=package.name))
+        (parts / TRAINING).write_text(json.dumps(training, indent=1))
+        package = write_code(code, Path(scratch))
+        wrapper.write_text(WRAPPER.format(package=package.name))
         mlflow.pyfunc.save_model(
             path,
-            python_model=str(code),
+            python_model=str(wrapper),
             code_paths=[str(package)],
             artifacts={FOLDER: str(parts)},
             signature=_signature(model),
-            pip_requirements=_requirements(model),
+            pip_requirements=[f"{name}=={version(name)}" for name in sorted({"mlflow", *model.packages})],
             mlflow_model=mlflow.models.Model(run_id=run_id, model_id=model_id),
-            metadata={"cutline_format": FORMAT, "threshold": model.threshold},
+            metadata={"cutline_format": FORMAT, "threshold": model.rule.threshold},
         )
-
-
-def _copy_runtime(folder: Path) -> Path:
-    """The copy is named after its code, so that each model in a process imports its own."""
-    files = sorted(Path(runtime.__file__).parent.glob("*.py"))
-    digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
-    package = folder / f"cutline_runtime_{digest[:12]}"
-    package.mkdir()
-    for file in files:
-        shutil.copy(file, package)
-    return package
-
-
-def load(path: Path, what: str) -> tuple[Model, dict[str, Any]]:
-    parts = path / "artifacts" / FOLDER
-    if not (parts / "training.json").is_file():
-        raise InputError(f"{what} was not trained by Cutline, or its files are gone.")
-    saved = json.loads((parts / "model.json").read_text())
-    check_format(saved["format"], what)
-    model = Model.from_saved(upgrade_model(saved) if saved["format"] == 1 else saved, parts)
-    return model, json.loads((parts / "training.json").read_text())
 
 
 def _signature(model: Model) -> ModelSignature:
@@ -100,7 +74,7 @@ def _signature(model: Model) -> ModelSignature:
     return ModelSignature(
         Schema(sorted(inputs, key=lambda spec: spec.name != 0)),  # MLflow takes the name 0 for the entry's position
         Schema([ColSpec(types[name], name) for name in model.outputs]),
-        ParamSchema([ParamSpec("threshold", "double", model.threshold)]),
+        ParamSchema([ParamSpec("threshold", "double", model.rule.threshold)]),
     )
 
 
@@ -114,16 +88,3 @@ def _declared(column: Column) -> list[ColSpec]:
     if len(set(spellings)) < len(spellings):
         specs.insert(0, ColSpec("string", column.name, required=len(names) == 1))
     return specs
-
-
-def _requirements(model: Model) -> list[str]:
-    packages = {"mlflow", "numpy", "pandas", "pyarrow", "python-dateutil"}
-    for learner in (member.learner for member in model.members):
-        if learner.engine == "estimator":
-            nested = (learner.fitted, *learner.fitted.get_params().values())
-            modules = {type(each).__module__.partition(".")[0] for each in nested if hasattr(each, "fit")}
-            owners = packages_distributions()
-            packages |= {"scikit-learn", "skops", *(name for module in modules for name in owners.get(module, ()))}
-        elif learner.engine != "linear":
-            packages.add("xgboost")
-    return [f"{name}=={version(name)}" for name in sorted(packages)]

@@ -5,11 +5,11 @@ import uuid
 from contextlib import suppress
 
 from mlflow import MlflowClient
-from mlflow.environment_variables import MLFLOW_ALLOW_MODEL_CODE_EXECUTION
 from mlflow.exceptions import MlflowException
 
 from cutline.errors import CutlineError, InputError, redact
 from cutline.store.connection import or_none, unless_it_exists
+from cutline.store.model_code import require_permission_to_run
 from cutline.store.relocation import local_path
 from cutline.store.runs import Run
 from cutline.store.versions import CHALLENGER
@@ -17,11 +17,7 @@ from cutline.store.versions import CHALLENGER
 
 def rehearse(run: Run, name: str) -> None:
     """Raises the cause if this run could not register a version of that name."""
-    if not MLFLOW_ALLOW_MODEL_CODE_EXECUTION.get():
-        raise InputError(
-            f"{MLFLOW_ALLOW_MODEL_CODE_EXECUTION.name} is false, and a model is loaded once before it is registered. "
-            "Unset it for this command: the only code that runs is Cutline's own."
-        )
+    require_permission_to_run()
     with run.store.trying("log a model"):
         _require_logged_models(run)
     registry, scratch = run.store.registry, f"check_{uuid.uuid4().hex[:8]}"

@@ -28,7 +28,7 @@ from cutline.store.relocation import artifact_root, local_path
 
 PARENT = "mlflow.parentRunId"
 LABELS = "cutline.labels"
-DESCRIPTION = "mlflow.note.content"
+MAX_DESCRIPTION = 7900
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,9 @@ class Run:
             [RunTag(name, str(value)) for name, value in (tags or {}).items()],
         )
         self.store.persist(lambda: without_active_model(lambda: self.store.client.log_batch(self.id, *batch)))
+
+    def describe(self, markdown: str) -> None:
+        self.log(tags={"mlflow.note.content": markdown[:MAX_DESCRIPTION]})
 
     def write(self, files: Mapping[str, bytes]) -> None:
         with tempfile.TemporaryDirectory() as folder:
@@ -116,12 +119,18 @@ def start_run(store: Store, experiment_id: str, name: str, tags: dict[str, str],
 
 def find_run(store: Store, run_id: str) -> Run | None:
     record = or_none(lambda: store.client.get_run(run_id))
-    active = record and record.info.lifecycle_stage == "active"
-    return Run(store, run_id, record.info.experiment_id) if record and active else None
+    if record is None or record.info.lifecycle_stage != "active":
+        return None
+    return Run(store, run_id, record.info.experiment_id)
 
 
 def labels_tag(labels: Labels) -> str:
     return json.dumps(astuple(labels))
+
+
+def weight_tag(weight: str | None) -> dict[str, str]:
+    """The tag that goes wherever weighted metrics do."""
+    return {"weighted_by": weight} if weight else {}
 
 
 def tagged_labels(tags: Mapping[str, str]) -> Labels | None:
@@ -156,19 +165,24 @@ def recording(run: Run, verb: str) -> Iterator[Run]:
         run.log(tags={"outcome": "done"})
         run.end()
     except BaseException as error:
-        stopped = any(isinstance(each, KeyboardInterrupt) for each in (error, error.__context__))
-        outcome = "interrupted" if stopped else error.outcome if isinstance(error, CutlineError) else "failed"
+        outcome = _outcome(error)
+        status = {"interrupted": "KILLED", "refused": "FINISHED"}.get(outcome, "FAILED")
         with suppress(Exception):  # the store may be what failed
             run.store.client.set_tag(run.id, "outcome", outcome)
-            run.store.client.set_terminated(
-                run.id, {"interrupted": "KILLED", "refused": "FINISHED"}.get(outcome, "FAILED")
-            )
+            run.store.client.set_terminated(run.id, status)
             run.discard_unfinished()
         raise
 
 
+def _outcome(error: BaseException) -> str:
+    if any(isinstance(each, KeyboardInterrupt) for each in (error, error.__context__)):
+        return "interrupted"
+    return error.outcome if isinstance(error, CutlineError) else "failed"
+
+
 def pack(arrays: Mapping[str, Any]) -> bytes:
-    np.savez(buffer := io.BytesIO(), allow_pickle=False, **{k: v for k, v in arrays.items() if v is not None})
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **{name: array for name, array in arrays.items() if array is not None})
     return buffer.getvalue()
 
 

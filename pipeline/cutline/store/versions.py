@@ -1,4 +1,4 @@
-"""Registering a model, and finding and loading a version."""
+"""Finding a version, and reading what it keeps."""
 
 import re
 import tempfile
@@ -7,26 +7,48 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import mlflow
-from mlflow.entities import LoggedModelOutput
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
+from cutline.config import Tree, resolve
+from cutline.data.roles import with_whole_names
+from cutline.data.scored_rows import ScoredRows
+from cutline.data.seen import Seen
+from cutline.decision.counts import Figures, Scores
+from cutline.decision.performance import measure_performance
+from cutline.decision.promise import Promise
 from cutline.errors import InputError, listing, redact, suggestion
-from cutline.runtime.model import FORMAT, Labels, Model
-from cutline.store import packaging
-from cutline.store.connection import Store, if_visible, or_none, unless_it_exists
-from cutline.store.evidence import Evidence
-from cutline.store.isolation import forgetting_model_code
-from cutline.store.loading import Loaded, load
+from cutline.runtime.cells import key
+from cutline.runtime.model import Labels, Model
+from cutline.settings import Settings
+from cutline.store import scores
+from cutline.store.address import version_page
+from cutline.store.connection import Store, if_visible, or_none
+from cutline.store.loading import Loaded, load, read_labels
 from cutline.store.migration import upgrade_training
+from cutline.store.model_code import Code
 from cutline.store.relocation import local_path
-from cutline.store.runs import LABELS, Run, find_run, labels_tag, tagged_labels
+from cutline.store.runs import Run, find_run, tagged_labels
 
 CHALLENGER = "challenger"
 MAX_TEXT = 4900
+
+
+@dataclass(frozen=True)
+class Training:
+    """What later verbs need to know of how a version was made."""
+
+    settings: Tree
+    figures: Figures  # on the test rows
+    findings: list[str]
+    leaks: list[str]  # the features that stop promotion until they are vouched for
+    stated: bool = False  # a retune named the objective
+    evidence: tuple[str, str] = ("", "")  # the run and the file that hold its scored rows
+
+    def unvouched(self, keep: tuple[str, ...]) -> list[str]:
+        return [name for name in self.leaks if key(name) not in map(key, keep)]
 
 
 @dataclass(frozen=True)
@@ -47,31 +69,60 @@ class Version:
         return f"{self.name}/{self.number}"
 
     @property
+    def page(self) -> str:
+        return version_page(self.name, self.number)
+
+    @property
     def model(self) -> Model:
+        """Made by the code that was saved with it, so it scores as it does when it is served."""
         return self._loaded.model
 
-    @cached_property
-    def training(self) -> dict[str, Any]:
-        """The `settings`, test `figures`, `findings` and `leaks` of the run that made it, and where its evidence is.
+    @property
+    def code(self) -> Code:
+        return self._loaded.code
 
-        `stated` says whether a retune named its objective.
-        """
-        if "leaks" in (training := self._loaded.training):
-            return training
-        tag = self.record.tags.get("retuned_from", "")
-        number = int(tag) if tag.isdecimal() else 0
-        source = get_version(self.store, self.name, number) if 0 < number < self.number else None
-        return upgrade_training(training, source.training if source else None)
+    @cached_property
+    def training(self) -> Training:
+        return Training(**upgrade_training(self._loaded.training, self._source_training))
+
+    @cached_property
+    def settings(self) -> Settings:
+        return self.settings_with({})
+
+    def settings_with(self, chosen: Tree) -> Settings:
+        """The user's choices over the version's own settings. `keep` adds to what was vouched for."""
+        stored = self.training.settings
+        # A later file has its own sheet, encoding and style. Each column remembers its style for when that is in doubt.
+        read = {name: stored["read"][name] for name in ("header", "missing")}
+        settings = resolve(chosen, stored | {"read": read, "experiment": None})
+        keep = tuple(dict.fromkeys([*stored["keep"], *settings.keep]))
+        names = [column.name for column in self.model.columns]
+        return with_whole_names(settings.model_copy(update={"keep": keep}), names)
+
+    def promise_on(self, scores: Scores, weight: str | None, lacks_labels: bool) -> Promise:
+        """How it keeps the promise of its training on these rows, whose weights are from the column `weight`."""
+        now = measure_performance(self.settings.objective, self.model.rule, scores, self.scored.validation, weight)
+        return Promise(now, self.training.figures, bool(self.settings.weight), lacks_labels)
 
     @property
     def labels(self) -> Labels:
-        """From a tag if there is one, since loading the model takes longer."""
-        return tagged_labels(self.record.tags) or self.model.labels
+        """From a tag if there is one, since fetching the files takes longer."""
+        if tagged := tagged_labels(self.record.tags):
+            return tagged
+        with tempfile.TemporaryDirectory() as folder:
+            return read_labels(self.download(folder), self.ref)
 
     @cached_property
     def _loaded(self) -> Loaded:
         with tempfile.TemporaryDirectory() as folder:
             return load(self.download(folder), self.ref)
+
+    def _source_training(self) -> dict[str, Any] | None:
+        """Of the version that this one was retuned from."""
+        tag = self.record.tags.get("retuned_from", "")
+        number = int(tag) if tag.isdecimal() else 0
+        source = get_version(self.store, self.name, number) if 0 < number < self.number else None
+        return vars(source.training) if source else None
 
     def download(self, folder: str) -> Path:
         source = self.store.client.get_model_version_download_uri(self.name, str(self.number))
@@ -82,11 +133,15 @@ class Version:
         return Path(mlflow.artifacts.download_artifacts(source, dst_path=folder, tracking_uri=self.store.uri))
 
     @cached_property
-    def evidence(self) -> Evidence:
-        run_id, path = self.training["evidence"]
+    def scored(self) -> ScoredRows:
+        run_id, path = self.training.evidence
         if not or_none(lambda: self.store.client.get_run(run_id)):
             raise InputError(f"The run {run_id}, which held the scores and row hashes of {self.ref}, is gone.")
-        return Evidence.from_bytes(Run(self.store, run_id, "").read(path))
+        return scores.from_bytes(Run(self.store, run_id, "").read(path))
+
+    @property
+    def seen(self) -> Seen:
+        return self.scored.seen
 
     @property
     def run(self) -> Run | None:
@@ -94,14 +149,13 @@ class Version:
 
     @property
     def warnings(self) -> list[str]:
-        tagged, real = self.record.tags.get("threshold"), self.model.threshold
-        if tagged == repr(real):
-            return list(self._loaded.warnings)
-        return [
-            *self._loaded.warnings,
-            f"The threshold tag of {self.ref} reads {tagged}, but the model decides at {real!r}. "
-            "Editing the tag changes nothing: use retune to move the threshold.",
+        edited = [
+            f"The {name} tag of {self.ref} reads {self.record.tags.get(name)}, but the model decides at {real}. "
+            "Editing the tag changes nothing: use retune to move the threshold."
+            for name, real in self.model.rule.tags.items()
+            if self.record.tags.get(name) != real
         ]
+        return self._loaded.warnings + edited
 
     def annotate(self, tags: dict[str, Any], paragraph: str) -> None:
         """Set tags, and put a paragraph at the top of the version's page."""
@@ -137,7 +191,7 @@ def current_labels(store: Store, name: str, alias: str) -> dict[str, Labels]:
 def labels_of(versions: list[Version | None]) -> dict[str, Labels]:
     found = {}
     for version in filter(None, versions):
-        with suppress(InputError, MlflowException, OSError):  # a version that is not Cutline's, or has lost its files
+        with suppress(ValueError, KeyError, MlflowException, OSError):  # it is not Cutline's, or its files are damaged
             found[version.ref] = version.labels
     return found
 
@@ -164,78 +218,3 @@ def all_versions(store: Store, name: str) -> list[ModelVersion]:
     quote = '"' if "'" in name else "'"
     found = store.client.search_model_versions(f"name = {quote}{name}{quote}")
     return sorted(found, key=lambda each: int(each.version))
-
-
-def register(
-    run: Run, name: str, model: Model, evidence: Evidence, training: dict[str, Any], tags: dict[str, Any], text: str
-) -> Version:
-    """Make the challenger. A run that asks twice for the same tags gets one version, so a resumed run adds none."""
-    store, client = run.store, run.store.registry
-    tags = {key: str(value)[:MAX_TEXT] for key, value in tags.items()}
-    tags |= {
-        "threshold": repr(model.threshold),
-        "cutline.format": str(FORMAT),
-        LABELS: labels_tag(model.labels),
-    }
-
-    def made() -> list[ModelVersion]:
-        # Not every registry can search by run, or gives tags with what it finds.
-        own = [
-            client.get_model_version(name, each.version) for each in all_versions(store, name) if each.run_id == run.id
-        ]
-        return [each for each in own if each.tags.get("trials") == tags.get("trials")]
-
-    def create(source: str, model_id: str | None) -> None:
-        with unless_it_exists():
-            client.create_registered_model(name)
-        if not made():
-            client.create_model_version(name, source, run.id, tags, description=text[:MAX_TEXT], model_id=model_id)
-
-    if not store.persist(made):
-        source, model_id = _log_model(run, model, evidence, training)
-        store.persist(lambda: create(source, model_id))
-    record, *repeats = store.persist(made)
-    for repeat in repeats:  # a request that was sent again after a lost response
-        client.delete_model_version(name, repeat.version)
-    version = Version(store, record)
-    store.persist(lambda: _make_challenger(version))
-    return version
-
-
-def _log_model(run: Run, model: Model, evidence: Evidence, training: dict[str, Any]) -> tuple[str, str | None]:
-    """A version's source and model id, once the files have been read back and loaded."""
-    store, client = run.store, run.store.client
-    logged = store.persist(lambda: client.create_logged_model(run.experiment_id, "model", run.id))
-    model_id, location = logged.model_id, logged.artifact_location
-    path = f"scores/{model_id}.npz"
-    run.write({path: evidence.to_bytes()})
-    with tempfile.TemporaryDirectory() as folder, forgetting_model_code():
-        saved, back = Path(folder, "model"), str(Path(folder, "back"))
-        packaging.save(model, training | {"evidence": [run.id, path]}, saved, run.id, model_id)
-        store.persist(lambda: client.log_model_artifacts(model_id, str(saved)))
-        if in_run := _needs_copy_in_run(store, location):
-            store.persist(lambda: run.files.log_artifacts(str(saved), f"models/{model_id}"))
-            location = f"runs:/{run.id}/models/{model_id}"
-        stored = store.persist(
-            lambda: mlflow.artifacts.download_artifacts(location, dst_path=back, tracking_uri=store.uri)
-        )
-        mlflow.pyfunc.load_model(stored, suppress_warnings=True)
-    store.persist(lambda: client.finalize_logged_model(model_id, "READY"))
-    store.persist(lambda: client.log_outputs(run.id, [LoggedModelOutput(model_id, 0)]))
-    return (location, None) if in_run else (f"models:/{model_id}", model_id)
-
-
-def _needs_copy_in_run(store: Store, location: str) -> bool:
-    """A registry apart from the store cannot look up a logged model, and MLflow cannot load one from My%20Data."""
-    path = str(local_path(location) or "")
-    return not store.has_own_registry or unquote(path) != path
-
-
-def _make_challenger(version: Version) -> None:
-    """The alias never goes back to an older version, whichever of several runs ends last."""
-    store, name = version.store, version.name
-    if aliases(store, name).get(CHALLENGER, 0) < version.number:
-        try:
-            store.client.set_registered_model_alias(name, CHALLENGER, str(version.number))
-        except MlflowException:  # two runs that create the alias at once
-            store.client.set_registered_model_alias(name, CHALLENGER, str(version.number))

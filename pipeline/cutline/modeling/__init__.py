@@ -1,1 +1,0 @@
-"""Model families, one trial, the blend and the winner."""

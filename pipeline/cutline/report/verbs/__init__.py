@@ -1,0 +1,1 @@
+"""What each verb says: its summary, and the descriptions that it leaves in MLflow."""

@@ -1,0 +1,1 @@
+"""One file for each verb, read top to bottom like its page in the docs."""
