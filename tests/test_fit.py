@@ -69,10 +69,11 @@ def test_a_search_that_is_taken_up_again_ends_as_one_that_never_stopped():
     settings = settings_of(target="churn", **chosen)
     prepared = prepare(settings, customers(500), None)
     whole = fit(prepared, settings)
-    for stop in (2, 10):
-        heard = []
-        resumed = fit(prepared, settings, whole.ranking.trials[:stop], nullcontext(heard.append))
-        assert [each.candidate for each in heard] == [each.candidate for each in whole.ranking.trials[stop:]]
+    trials = whole.ranking.trials
+    for missing in (range(2, 15), [3, *range(10, 15)], []):
+        heard, done = [], [each for each in trials if each.number not in missing]
+        resumed = fit(prepared, settings, done, nullcontext(heard.append))
+        assert [each.candidate for each in heard] == [trials[number].candidate for number in missing]
         assert np.array_equal(resumed.scored.test.probability, whole.scored.test.probability)
 
 

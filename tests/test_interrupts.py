@@ -49,6 +49,17 @@ def test_cleaning_up_is_not_interrupted_again():
     assert cleaned
 
 
+def test_once_a_library_has_swallowed_it_the_next_safe_place_stops():
+    passed = False
+    with pytest.raises(KeyboardInterrupt), orderly_interrupts():
+        with suppress(KeyboardInterrupt):
+            press()
+            time.sleep(60)
+        stop_if_asked()
+        passed = True
+    assert not passed
+
+
 def test_a_long_wait_is_broken_off():
     woke = False
     with pytest.raises(KeyboardInterrupt), orderly_interrupts():

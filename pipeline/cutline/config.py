@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
+from cutline.decision.objectives import DEFAULT_KIND
 from cutline.errors import InputError, listing, suggestion
 from cutline.locations import CONF
 from cutline.settings import TAKEN_BY, Settings, definitions, is_taken
@@ -38,7 +39,7 @@ def with_objective_named(chosen: Tree) -> Tree:
     """A beta alone means F-beta, since under a version's other objective it would move nothing."""
     objective = chosen.get("objective")
     if isinstance(objective, dict) and objective.keys() == {"beta"}:
-        return chosen | {"objective": objective | {"kind": "fbeta"}}
+        return chosen | {"objective": objective | {"kind": DEFAULT_KIND}}
     return chosen
 
 
@@ -46,7 +47,7 @@ def resolve(chosen: Tree, stored: Tree | None = None) -> Settings:
     """What the user chose, over the settings stored with a run, or else over the defaults."""
     tree = merge(stored or deepcopy(_default_families()), chosen)
     if isinstance(tree.get("objective"), dict):
-        tree["objective"] = {"kind": "fbeta"} | tree["objective"]
+        tree["objective"] = {"kind": DEFAULT_KIND} | tree["objective"]
     try:
         settings = Settings.model_validate(tree)
     except ValidationError as error:

@@ -13,6 +13,7 @@ from cutline.decision.performance import Performance, measure_performance
 from cutline.decision.served import Served, carry_over
 from cutline.families import family_of
 from cutline.families.problem import Problem
+from cutline.interrupts import stop_if_asked
 from cutline.runtime.matrix import layout
 from cutline.runtime.model import Member, Model
 from cutline.runtime.odds import IDENTITY
@@ -61,8 +62,10 @@ def fit(
 
     with thread_pool(settings.search.jobs) as pool:
         model = _refit(problem, ranking, prepared, pool)
+        stop_if_asked()
         measuring = pool.submit(column_importance, model, problem.matrix, problem.truth.positive)
         scored = _score(problem, ranking.winner, model, prepared)
+        stop_if_asked()
         served = carry_over(settings.objective, model.rule, scored.validation, scored.refitted, scored.counted)
         if served.reachable is not None:
             return NoModel(ranking, served.reachable)

@@ -24,19 +24,16 @@ class Deferral:
     overdue: threading.Timer  # presses again, in case no step ends in time
     advice: str | None = None  # on how to go on, should the work stop now
     deadline: float | None = None
-    is_waiting: bool = False
 
     def __call__(self, *_: object) -> None:
         if self.deadline is None:
             self.deadline = time.monotonic() + PATIENCE_SECONDS
-            self.is_waiting = True
             self.announce(self.advice)
             self.overdue.start()
         elif time.monotonic() >= self.deadline:
             self.interrupt()
 
     def interrupt(self) -> NoReturn:
-        self.is_waiting = False
         self.overdue.cancel()
         raise KeyboardInterrupt
 
@@ -62,9 +59,9 @@ def orderly_interrupts(announce: Callable[[str | None], None] = lambda advice: N
 
 
 def stop_if_asked() -> None:
-    """A safe place to stop: before each use of the store, and between trials and between chunks of rows."""
+    """A safe place to stop, such as before a use of the store or between two trials. Cleaning up is let finish."""
     deferral = _deferral()
-    if deferral and deferral.is_waiting:
+    if deferral and deferral.deadline and sys.exception() is None:
         deferral.interrupt()
 
 

@@ -8,8 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, model_validator
 from pydantic.fields import FieldInfo
 
-from cutline.decision.objectives import OBJECTIVES, AnyObjective
-from cutline.decision.objectives.fbeta import FBeta
+from cutline.decision.objectives import DEFAULT_KIND, OBJECTIVES, AnyObjective
 from cutline.runtime.kinds import Kind
 from cutline.section import Section
 
@@ -106,7 +105,9 @@ class Settings(Section):
     experiment: str | None = Field(default=None, description="the MLflow experiment, which is created if it is new")
     seed: int = Field(default=0, ge=0, lt=2**31, description="the same seed and settings give the same result")
     trials: int = Field(default=30, ge=1, le=10_000, description="how many models to try")
-    objective: AnyObjective = Field(default_factory=FBeta, description="what the decision is tuned for")
+    objective: AnyObjective = Field(
+        default_factory=OBJECTIVES[DEFAULT_KIND], description="what the decision is tuned for"
+    )
     read: Reading = Field(default_factory=Reading)
     split: Split = Field(default_factory=Split)
     search: Search = Field(default_factory=Search)
@@ -165,7 +166,7 @@ def _definitions() -> Iterator[tuple[str, FieldInfo]]:
     for name, field in Settings.model_fields.items():
         if name == "objective":
             kinds: Any = Literal[*OBJECTIVES]
-            yield "objective.kind", FieldInfo(annotation=kinds, default=FBeta().kind, description=field.description)
+            yield "objective.kind", FieldInfo(annotation=kinds, default=DEFAULT_KIND, description=field.description)
             for objective in OBJECTIVES.values():
                 yield from (each for each in _of_section(name, objective) if each[0] != "objective.kind")
         elif name == "families":

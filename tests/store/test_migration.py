@@ -96,9 +96,23 @@ def test_the_verbs_read_cells_with_the_versions_own_code(module_store, old):
     rows = measurements(50, seed=2).assign(a=lambda table: table["a"].map("${}".format))
     before = cutline.predict("most/1", rows).table["probability"]
     code = local_path(module_store.get_model_version_download_uri("most", "1")) / "scoring.py"
-    code.write_text(code.read_text() + "\nparse_number = lambda value, style: 1.5\n")
+    code.write_text(code.read_text().replace("return float(digits", "return 1 + float(digits"))
     served = mlflow.pyfunc.load_model("models:/most/1").predict(rows)["probability"]
     assert cutline.predict("most/1", rows).table["probability"].equals(served) and not served.equals(before)
+
+
+def test_a_retuned_copy_reads_odd_cells_as_its_source_does(old):
+    rows = pd.read_parquet("typed.parquet")[:50].assign(member="true")
+    served = mlflow.pyfunc.load_model("models:/logistic/1").predict(rows)["probability"]
+    copy = cutline.retune(cutline.retune("logistic/1", beta=2).uri, beta=3).uri
+    assert mlflow.pyfunc.load_model(copy).predict(rows)["probability"].equals(served)
+    assert cutline.predict(copy, rows).table["probability"].equals(served)
+
+
+def test_the_released_code_runs_where_saved_code_is_forbidden(old, monkeypatch):
+    monkeypatch.setenv("MLFLOW_ALLOW_MODEL_CODE_EXECUTION", "false")
+    scored = cutline.predict("plain/1", "fresh.parquet").table
+    assert np.array_equal(scored["probability"], pd.read_parquet("scored.parquet")["probability"])
 
 
 def test_an_old_finding_of_a_leak_stops_promotion(old):

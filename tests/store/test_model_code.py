@@ -26,10 +26,11 @@ def versions(module_store):
     (package,) = local_path(module_store.get_model_version_download_uri("y", "1")).glob("code/*")
     for file, change in (
         ("cells.py", "_parse = parse_number\nparse_number = lambda *cell: _parse(*cell) + 0.25"),
+        ("styles.py", "_as_in_training = lambda *_: ','"),
         ("odds.py", "_calibrate = calibrate\ncalibrate = lambda *given: _calibrate(*given) ** 0.9"),
     ):
         with (package / "runtime" / file).open("a") as code:
-            code.write(change)
+            code.write(change + "\n")
     return other, own
 
 
@@ -51,6 +52,15 @@ def test_the_verbs_score_as_the_server_does(versions):
     assert cutline.evaluate(other, ROWS).metrics["test_fbeta"] == pytest.approx(f1)
     cutline.promote(own)
     assert cutline.promote(other, ROWS, force=True).evidence["challenger"] == pytest.approx(f1)
+
+
+def test_a_doubtful_cell_is_settled_by_the_saved_code(versions):
+    other, own = versions
+    rows = measurements(40, seed=2).assign(c="1.234")
+    expected = mlflow.pyfunc.load_model(other).predict(rows)
+    assert cutline.predict(other, rows, force=True).table[expected.columns].equals(expected)
+    assert set(expected["note"]) == {"c: out of range"}
+    assert not cutline.predict(own, rows).noted
 
 
 def test_a_retuned_copy_keeps_the_code(versions):

@@ -208,3 +208,13 @@ def test_a_named_experiment_keeps_its_files_beside_the_store(module_store, tmp_p
     result = cutline.train(customers(400), "churn", model="named", experiment="Q3 churn", **LINEAR)
     assert module_store.get_experiment(module_store.get_run(result.run_id).info.experiment_id).name == "Q3 churn"
     assert not list(tmp_path.iterdir())
+
+
+def test_resuming_runs_a_trial_again_whose_run_was_deleted(module_store):
+    first = cutline.train(customers(500), "churn", model="gap", trials=3, **{"search.families": "logistic"})
+    before = children(module_store, first.run_id)
+    module_store.delete_run(before[1].info.run_id)
+    cutline.train(customers(500), resume=first.run_id, trials=4)
+    after = children(module_store, first.run_id)
+    assert [each.data.tags["trial"] for each in after] == list("01234")
+    assert after[1].data.metrics == before[1].data.metrics

@@ -16,6 +16,7 @@ from cutline.caller import CALLER, Caller
 from cutline.cli.arguments import Request, parse
 from cutline.cli.stopping import exit_after, stopping_on_signals
 from cutline.errors import CutlineError, Refused, cause, redact
+from cutline.interrupts import stop_if_asked
 from cutline.store.address import TRACKING, probe
 
 
@@ -81,6 +82,7 @@ def _serve(request: Request, out: TextIO) -> int:
     from cutline.verbs.ui import ui
 
     server = ui(*map(str, request.options.values()))
+    stop_if_asked()
     stopping = " (Ctrl-C stops it)" if server.command else ""
     print(f"The MLflow UI is at {server.address}{stopping}", file=out, flush=True)
     if not server.command:

@@ -44,7 +44,8 @@ def stopping_on_signals(with_parent: bool) -> Iterator[None]:
 def exit_after(work: Callable[[], int]) -> NoReturn:
     """Exit with the status that `work` gives, once the libraries that it loaded have run their exit handlers.
 
-    Python would also wait for trials that are still running, and then spend a second on taking its modules apart.
+    That spares the second in which Python takes its modules apart. It would also wait for any trial that still runs,
+    before those handlers, so after a moment the process ends without either.
     """
     status = 1
     atexit.register(lambda: _leave(status))  # the first to be registered is the last to run

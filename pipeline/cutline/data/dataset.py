@@ -20,6 +20,7 @@ from cutline.runtime.cells import key
 from cutline.runtime.columns import UNKNOWN, Column
 from cutline.runtime.kinds import Kind
 from cutline.runtime.model import Labels
+from cutline.runtime.styles import Styles
 from cutline.settings import Reading
 from cutline.tables.table import Table
 
@@ -184,13 +185,20 @@ def require_features(columns: Sequence[Column], reasons: Sequence[str]) -> None:
         raise InputError(" ".join(["No column is left to learn from, so no model can separate the classes.", *reasons]))
 
 
-def read_dataset(table: Table, roles: Roles, columns: tuple[Column, ...], labels: Labels, reading: Reading) -> Dataset:
+def read_dataset(
+    table: Table,
+    roles: Roles,
+    columns: tuple[Column, ...],
+    labels: Labels,
+    reading: Reading,
+    styles: Styles | None = None,
+) -> Dataset:
     """Read more labelled rows by the types and labels that are already learned."""
     target = table.find(roles.needed)[roles.target]
     rows, notes, unlabelled = labelled(table.rows, target, reading.missing)
     table = table.with_rows(rows)
     names = [column.name for column in columns]
-    features, _ = retype(table.select(names), columns, reading)
+    features, _ = retype(table.select(names), columns, reading, styles)
     truth, time = _truth(table, roles, labels, reading)
     if not 0 < truth.base_rate < 1:
         raise InputError(f"{table.source} has one class only. Rows of both classes are needed.")

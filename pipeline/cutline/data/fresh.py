@@ -9,6 +9,7 @@ import numpy as np
 from cutline.data.breakage import find_breakage
 from cutline.data.dataset import Dataset, read_dataset
 from cutline.data.grouping import group_rows
+from cutline.data.retyping import given_styles
 from cutline.data.roles import Roles
 from cutline.data.seen import Seen
 from cutline.decision.counts import Scores, Truth
@@ -58,7 +59,10 @@ def fresh_rows(
     table = read_table(data, [*roles.needed, *names], settings.read)
     absent = _absent(roles, trained, table)
     roles = replace(roles, **dict.fromkeys(absent))  # type: ignore[arg-type]
-    parts = [read_dataset(table, roles, each.model.columns, each.model.labels, settings.read) for each in models]
+    parts = []
+    for model in (each.model for each in models):
+        styles = model.styles(given_styles(settings.read))
+        parts.append(read_dataset(table, roles, model.columns, model.labels, settings.read, styles))
     settings.objective.check(parts[0].truth)
 
     broken_columns, is_forced = [], False

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from cutline.interrupts import stop_if_asked
 from cutline.runtime.cells import MISSING, as_number, cast_text, each_value, key
 from cutline.runtime.columns import Column
 
@@ -34,6 +35,7 @@ def hash_levels(values: pd.Series, column: Column) -> np.ndarray:
 
 def hash_untyped(values: pd.Series) -> np.ndarray:
     """The cells of any column, whatever its type. A missing cell gives `BLANK`."""
+    stop_if_asked()
     numbers = cast_text(values, pa.float64())
     if values.dtype.kind in "fiu":
         numbers = values.to_numpy(float, na_value=np.nan)

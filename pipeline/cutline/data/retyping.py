@@ -1,7 +1,7 @@
 """Reading a table's columns by their types, with every problem in one message."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from cutline.errors import InputError
+from cutline.interrupts import stop_if_asked
 from cutline.runtime.cells import key
 from cutline.runtime.columns import Column
 from cutline.runtime.styles import Styles
@@ -20,18 +21,22 @@ SHOWN = 20
 ANSWERS = {"number": "Set read.decimal to point or comma.", "date": "Set read.dates to day_first or month_first."}
 
 
-def file_styles(reading: Reading, ahead: Iterable[pd.DataFrame] = ()) -> Styles:
+def given_styles(reading: Reading) -> dict[str, str | None]:
     decimal = {"point": ".", "comma": ",", None: None}[reading.decimal]
-    return Styles({"number": decimal, "date": reading.dates}, ahead)
+    return {"number": decimal, "date": reading.dates}
 
 
 def retype(
     table: Table, columns: Sequence[Column], reading: Reading, styles: Styles | None = None
 ) -> tuple[pd.DataFrame, list[Column]]:
-    """The `columns` of `table` with all but the categories parsed, and the style that each was written in."""
+    """The `columns` of `table` with all but the categories parsed, and the style that each was written in.
+
+    For a saved model, the `columns` and the `styles` must be its own, so that its own code does all the reading.
+    """
+    styles = styles or Styles(given_styles(reading))
     missing = tuple(map(key, reading.missing))
     columns = [replace(each, missing=tuple(dict.fromkeys(each.missing + missing))) for each in columns]
-    styled, doubts = (styles or file_styles(reading)).settle(table.rows, columns, table.separator)
+    styled, doubts = styles.settle(table.rows, columns, table.separator)
     clear = [column for column in styled if column.name not in doubts]
     typed = dict(zip([column.name for column in clear], each_column(_read, clear, table.rows)))
 
@@ -46,6 +51,7 @@ def retype(
 
 def each_column(work: Callable[[Column, pd.Series], T], columns: Sequence[Column], table: pd.DataFrame) -> list[T]:
     """On every core if the table is long, since Arrow and NumPy let threads run side by side."""
+    stop_if_asked()
     with ThreadPoolExecutor(os.cpu_count() if len(table) > 10_000 else 1) as pool:
         return list(pool.map(work, columns, [table[column.name] for column in columns]))
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cutline.data.breakage import Inspection
-from cutline.data.retyping import file_styles, retype
+from cutline.data.retyping import given_styles, retype
 from cutline.runtime.cells import MISSING, key
 from cutline.runtime.columns import Column
 from cutline.runtime.model import Model
@@ -34,7 +34,8 @@ class Totals:
 def score_chunks(model: Model, data: Source, reading: Reading, typed: bool, totals: Totals) -> Iterator[Table]:
     """Each chunk with the model's outputs added. Text is passed on as written, but plain numbers are `typed`."""
     names = [column.name for column in model.columns]
-    styles = file_styles(reading, (later.select(names).rows for later in read_chunks(data, names, reading)))
+    ahead = (later.select(names).rows for later in read_chunks(data, names, reading))
+    styles = model.styles(given_styles(reading), ahead)
     plain: dict[str, bool] = {}  # the first chunk decides, since a column has one type in the output
     for chunk in read_chunks(data, names, reading):
         written = chunk.select(names)

@@ -25,6 +25,7 @@ def trace(sweep: Sweep, rule: Rule) -> Curve:
     spread = np.linspace(0, len(sweep.levels) - 1, 40).astype(int)
     places = np.concatenate([marks - 1, (marks - 2).clip(0), spread])
     thresholds = np.unique([*sweep.levels[places], *np.linspace(0, 1, 51), HALF.threshold, rule.threshold])[::-1]
-    counts = sweep.counts.at(sweep.cuts_at(thresholds[:-1]))
+    cuts = np.searchsorted(-sweep.levels, -thresholds[:-1], side="right")
+    counts = sweep.counts.at(cuts)
     chosen, half = (int(np.argmax(thresholds == each.threshold)) for each in (rule, HALF))
     return Curve(thresholds, counts, chosen, half)

@@ -39,10 +39,7 @@ class Sweep:
         return Rule(float(max((above + below) / 2, np.nextafter(below, np.inf))))
 
     def cut(self, rule: Rule) -> int:
-        return int(self.cuts_at(rule.threshold))
-
-    def cuts_at(self, thresholds: np.ndarray | float) -> np.ndarray:
-        return np.asarray(np.searchsorted(-self.levels, -thresholds, side="right"))
+        return int(np.count_nonzero(rule.flags(self.levels)))
 
     def flag_rate(self, rule: Rule) -> float:
         return float(self.counts.flag_rate[self.cut(rule)])

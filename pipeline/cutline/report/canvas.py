@@ -10,6 +10,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
+from cutline.interrupts import stop_if_asked
+
 BLUE, ORANGE, GREEN, GREY, INK = "#1f6fb2", "#e0700f", "#2a8f5a", "#7a7f87", "#20242a"
 STYLE = {
     "axes.spines.top": False,
@@ -46,8 +48,10 @@ def canvas_of(axes: Axes) -> FigureCanvasAgg:
 
 
 def png(axes: Axes, draw: bool = True) -> bytes:
+    stop_if_asked()
     canvas = canvas_of(axes)
     if draw:
         canvas.draw()
-    Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB").save(file := io.BytesIO(), "png", compress_level=1)
+    image, file = Image.fromarray(np.asarray(canvas.buffer_rgba())), io.BytesIO()
+    image.convert("RGB").save(file, "png", compress_level=1)
     return file.getvalue()

@@ -1,7 +1,7 @@
 """A model that takes raw rows to a decision."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +18,7 @@ from .odds import Calibration, calibrate, logit
 from .profile import Profile, notes
 from .rules import Rule
 from .steps import Step
-from .styles import styled
+from .styles import Styles, styled
 
 FORMAT = 2
 
@@ -52,6 +52,10 @@ class Model:
     rule: Rule
     labels: Labels
     profile: tuple[Profile, ...] = ()  # of each column
+
+    def styles(self, given: Mapping[str, str | None], ahead: Iterable[pd.DataFrame] = ()) -> Styles:
+        """What finds how one file writes the model's numbers and dates."""
+        return Styles(given, ahead)
 
     def read(self, rows: pd.DataFrame) -> Encoded:
         labels = {each.label: each.name for each in self.columns if each.label is not None and each.name not in rows}

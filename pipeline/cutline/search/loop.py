@@ -21,11 +21,12 @@ WAIT_SECONDS = 0.2
 
 
 def search(problem: Problem, settings: Settings, ranked_by: str, done: Sequence[Trial], watch: Watch) -> list[Trial]:
-    """The trials that are `done` already, the new ones, and the blend."""
+    """Every trial in order, and the blend last. Those that are `done` already are not run or reported again."""
+    earlier = {trial.number: trial for trial in done}
+    trials: list[Trial] = []
     with start_workers(problem, settings.search) as submit:
         deadline = time.monotonic() + (settings.search.timeout or math.inf)
-        trials = list(done)
-        schedule = Schedule(settings, Proposer(settings, ranked_by), submit)
+        schedule = Schedule(settings, Proposer(settings, ranked_by), submit, earlier)
         schedule.advance(trials)
         with watch as report:
             while schedule.running:
@@ -33,13 +34,21 @@ def search(problem: Problem, settings: Settings, ranked_by: str, done: Sequence[
                 if trial := schedule.next_result(WAIT_SECONDS):
                     trials.append(trial)
                     schedule.advance(trials)
-                    report(trial)
-                if time.monotonic() > deadline and any(each.state == "complete" for each in trials):
+                    if trial.number not in earlier:
+                        report(trial)
+                if time.monotonic() > deadline and _may_end(trials, done):
                     break
-            if settings.search.blend and not trials[-1].is_blend and (blended := blend(problem, trials)):
+            if len(trials) in earlier:  # the blend of a search that had ended
+                trials.append(earlier[len(trials)])
+            elif settings.search.blend and (blended := blend(problem, trials)):
                 trials.append(blended)
                 report(blended)
     return trials
+
+
+def _may_end(trials: list[Trial], done: Sequence[Trial]) -> bool:
+    has_all_earlier = all(each.number < len(trials) or each.is_blend for each in done)
+    return has_all_earlier and any(each.state == "complete" for each in trials)
 
 
 def lag(number: int) -> int:
@@ -57,6 +66,7 @@ class Schedule:
     settings: Settings
     proposer: Proposer
     submit: Submit
+    earlier: dict[int, Trial]  # of a resumed run, by their numbers
     running: deque[Pending] = field(default_factory=deque)
     asked: int = 0
     told: int = 0
@@ -72,8 +82,9 @@ class Schedule:
             for trial in finished[self.told : needed]:
                 self.proposer.tell(trial)
             self.told, self.asked = needed, number + 1
-            if number < len(finished):  # before the run was resumed
-                self.proposer.ask(number, finished[number].candidate)
+            if done := self.earlier.get(number):
+                self.proposer.ask(number, done.candidate)
+                self.running.append(_ended(done))
                 continue
             candidate = self.proposer.ask(number, starts[number] if is_start else None)
             bar = bar_for(candidate.family, finished[:needed]) if self.settings.search.prune else None
@@ -85,3 +96,7 @@ class Schedule:
         if trial:
             self.running.popleft()
         return trial
+
+
+def _ended(trial: Trial) -> Pending:
+    return lambda seconds: trial

@@ -52,11 +52,13 @@ def _beating(run: Run, tag: str) -> Iterator[None]:
 
     with run.store.trying(f"write to the run {run.id}"):
         beat()
-    threading.Thread(target=keep_beating, daemon=True).start()
+    heart = threading.Thread(target=keep_beating, daemon=True)
+    heart.start()
     try:
         yield
     finally:
         ended.set()
+        heart.join(YIELD_SECONDS)  # a beat that is under way would put the tag back
         with suppress(Exception), environment({"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0"}):  # it expires anyway
             client.delete_tag(run.id, tag)
 

@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from cutline.errors import CutlineError, InputError, cause
-from cutline.features import STEPS
 from cutline.runtime.model import Labels, Model
-from cutline.store.migration import load_format_1
-from cutline.store.model_code import INSTALLED, PREFIX, Code, import_code, may_run_saved_code, read_code
+from cutline.store.migration import is_released, upgrade_code, upgrade_model
+from cutline.store.model_code import INSTALLED, PREFIX, Code, import_code, read_code, require_permission_to_run
 from cutline.store.packaging import FOLDER, TRAINING
 from cutline.store.runs import check_format
 
@@ -23,7 +22,7 @@ NEUTRAL = ("mlflow", "numpy", "pandas", "pyarrow", "python-dateutil", "skops")
 
 @dataclass(frozen=True)
 class Loaded:
-    """`code` is what a retuned copy of the model is to be saved with."""
+    """A retuned copy of the model is saved with the same `code`."""
 
     model: Model
     code: Code
@@ -39,9 +38,10 @@ def load(folder: Path, ref: str) -> Loaded:
         if name not in NEUTRAL and (here := _installed(name)) != saved
     ]
     try:
+        _checked(folder, ref)
         with warnings.catch_warnings(record=True) as heard:
             warnings.simplefilter("always", UserWarning)
-            model, code = _model(folder, ref)
+            model, code = _model(folder)
         training = json.loads((_parts(folder) / TRAINING).read_text())
     except (CutlineError, OSError):
         raise
@@ -53,20 +53,19 @@ def load(folder: Path, ref: str) -> Loaded:
 
 def read_labels(folder: Path, ref: str) -> Labels:
     """Without running the model's code."""
-    return Labels(**_saved(folder, ref)["labels"])
+    return Labels(**_checked(folder, ref)["labels"])
 
 
-def _model(folder: Path, ref: str) -> tuple[Model, Code]:
-    if _saved(folder, ref)["format"] == 1:
-        return load_format_1(folder, _parts(folder)), INSTALLED
-    (package,) = folder.glob(f"code/{PREFIX}*")
-    code = read_code(package)
-    if not may_run_saved_code() and code == INSTALLED:
-        return Model.load(_parts(folder), STEPS), code
-    return import_code(code).load(_parts(folder)), code
+def _model(folder: Path) -> tuple[Model, Code]:
+    code = upgrade_code(folder) or read_code(next(folder.glob(f"code/{PREFIX}*")))
+    if code != INSTALLED and not is_released(code):
+        require_permission_to_run()
+    package = import_code(code)
+    return upgrade_model(package.load(_parts(folder)), package), code
 
 
-def _saved(folder: Path, ref: str) -> dict[str, Any]:
+def _checked(folder: Path, ref: str) -> dict[str, Any]:
+    """What `model.json` holds, if the model is Cutline's and of a known format."""
     if not (_parts(folder) / TRAINING).is_file():
         raise InputError(f"{ref} was not trained by Cutline, or its files are gone.")
     saved = json.loads((_parts(folder) / "model.json").read_text())

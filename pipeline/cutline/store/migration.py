@@ -1,10 +1,12 @@
 """Reading what format 1 stored as format 2. The files themselves are never changed."""
 
+import hashlib
 import re
 from ast import literal_eval
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -15,8 +17,6 @@ from cutline.data.dataset import Guesses
 from cutline.data.identifiers import why_useless
 from cutline.data.kinds import sample_of
 from cutline.data.preparation import Method
-from cutline.features.dense import Dense
-from cutline.features.pairs import Pairs
 from cutline.runtime.cells import MISSING, key
 from cutline.runtime.columns import Column
 from cutline.runtime.kinds import Kind
@@ -24,9 +24,9 @@ from cutline.runtime.learners import Averaged, Boosted, Estimator, Linear
 from cutline.runtime.matrix import Encoded
 from cutline.runtime.model import Labels, Member, Model
 from cutline.runtime.rules import Rule
-from cutline.runtime.steps import Step
-from cutline.store.model_code import import_code
+from cutline.store.model_code import Code
 
+CODE_OF_FORMAT_1 = "f858abf7e4488940ae1ceb0216e61ddd323d3c85b86cba6968a16f114925680a"
 LEARNERS = {"boosted": Boosted, "forest": Averaged, "linear": Linear, "estimator": Estimator}
 LEAK = re.compile(r"""(?:Column|Whether) ('.*'|".*") (?:is missing )?(?:nearly )?gives the target away""")
 NAMED_ID = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid|key|index))$|[a-z](?:Id|ID)$|(?i:^id[\W_])|^Unnamed: 0$")
@@ -65,10 +65,23 @@ def upgrade_assessment(saved: dict[str, Any]) -> dict[str, Any]:
     return saved | {"tuning": tuning}
 
 
-def load_format_1(folder: Path, parts: Path) -> Model:
-    """Its own code does the scoring. Its fields are of format 2, so that a retuned copy can be saved."""
-    code = import_code({"__init__.py": (folder / "scoring.py").read_bytes()})
-    own = code.Model.load(parts)
+def upgrade_code(folder: Path) -> Code | None:
+    """Format 1 saved one file, which ends in MLflow's wrapper. Without that, it serves as a package."""
+    if not (file := folder / "scoring.py").is_file():
+        return None
+    scoring = file.read_text("utf-8").partition("\n\nimport mlflow\n")[0]
+    return {"__init__.py": f"{scoring}\n\nload = Model.load\n".encode()}
+
+
+def is_released(code: Code) -> bool:
+    """Whether this is the very code of format 1, which is as safe to run as Cutline itself."""
+    return len(code) == 1 and hashlib.sha256(*code.values()).hexdigest() == CODE_OF_FORMAT_1
+
+
+def upgrade_model(own: Any, code: ModuleType) -> Model:
+    """A model of format 1 gets today's fields and methods, behind which its own code reads, scores and saves."""
+    if code.FORMAT != 1:
+        return own
 
     class OwnColumn(Column):
         def read(self, values: pd.Series) -> np.ndarray:
@@ -87,23 +100,18 @@ def load_format_1(folder: Path, parts: Path) -> Model:
         def calibrated(self, margin: np.ndarray) -> np.ndarray:
             return code.calibrate(margin, self.calibration)
 
+        def save(self, folder: Path) -> None:
+            replace(own, calibration=self.calibration, threshold=self.rule.threshold).save(folder)
+
     columns = tuple(
         OwnColumn(old.name, old.kind, old.style, old.missing, grouped=old.style == ",").knowing(old.levels)
         for old in own.columns
     )
-    members = tuple(map(_upgrade_member, own.members))
+    # The members only say which packages a retuned copy requires.
+    members = tuple(
+        Member(LEARNERS[old.learner.engine](old.learner.fitted), old.calibration, old.share) for old in own.members
+    )
     return OwnModel(columns, members, own.calibration, Rule(own.threshold), Labels(**vars(own.labels)))
-
-
-def _upgrade_member(old: Any) -> Member:
-    """Format 1 kept the arrays of a learner's one step as its `basis`."""
-    basis = old.learner.basis
-    steps: tuple[Step, ...] = ()
-    if "pairs" in basis:
-        steps = (Pairs(np.unique(basis["pairs"])),)
-    elif basis:
-        steps = (Dense(**basis),)
-    return Member(LEARNERS[old.learner.engine](old.learner.fitted, steps), old.calibration, old.share)
 
 
 def method_of(version: int) -> Method:

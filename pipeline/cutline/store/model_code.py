@@ -22,7 +22,7 @@ SHIPPED = ("runtime", "features")
 ENTRY = b"""\
 from .features import STEPS
 from .runtime.cells import UnreadableValue
-from .runtime.model import Model
+from .runtime.model import FORMAT, Model
 
 
 def load(folder):
@@ -50,12 +50,8 @@ def write_code(code: Code, folder: Path) -> Path:
     return package
 
 
-def may_run_saved_code() -> bool:
-    return bool(MLFLOW_ALLOW_MODEL_CODE_EXECUTION.get())
-
-
 def require_permission_to_run() -> None:
-    if not may_run_saved_code():
+    if not MLFLOW_ALLOW_MODEL_CODE_EXECUTION.get():
         raise InputError(
             f"{MLFLOW_ALLOW_MODEL_CODE_EXECUTION.name} is false, and this verb loads a model, which runs the code that "
             "was saved with it. If you trust those who write to the registry, unset it for this command."
@@ -64,7 +60,6 @@ def require_permission_to_run() -> None:
 
 def import_code(code: Code) -> ModuleType:
     """The package under a name of its own. It is left neither on the path nor among the modules."""
-    require_permission_to_run()
     return _imported(tuple(code.items()))
 
 

@@ -47,8 +47,9 @@ class Resumed:
         """The whole trials. If the search goes on, its blend is deleted, to be made again."""
         done = load_trials(self.run)
         searched = [trial for trial in done.values() if not trial.is_blend]
-        if len(searched) > wanted:
-            raise InputError(f"That run has {len(searched)} trials already. Set trials to that many or more.")
+        started = searched[-1].number + 1 if searched else 0  # more than are left, if the user has deleted some
+        if started > wanted:
+            raise InputError(f"That run has {started} trials already. Set trials to that many or more.")
         if len(searched) == wanted:
             return list(done.values())
         for run_id, trial in done.items():

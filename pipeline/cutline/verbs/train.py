@@ -10,6 +10,7 @@ import pandas as pd
 
 from cutline.config import Tree, given, resolve
 from cutline.data.preparation import Prepared, prepare
+from cutline.decision.objectives import DEFAULT_KIND
 from cutline.errors import CutlineError, InputError, Refused
 from cutline.families.vetting import require_applied, require_shippable
 from cutline.fit import Fitted, NoModel, fit
@@ -106,7 +107,7 @@ def _resolve(chosen: Tree, resumed: Resumed | None, frames: dict[str, pd.DataFra
 
 def _for_the_demo(chosen: Tree) -> Tree:
     objective = chosen.get("objective", {})
-    if isinstance(objective, dict) and objective.get("kind", "fbeta") == "fbeta":
+    if isinstance(objective, dict) and objective.get("kind", DEFAULT_KIND) == DEFAULT_KIND:
         objective = {"beta": 0.1} | objective
     return {"data": DEMO, "target": "label", "model": "demo"} | chosen | {"objective": objective}
 

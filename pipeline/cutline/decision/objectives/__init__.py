@@ -16,6 +16,7 @@ REGISTERED = (
     "floors:RecallFloor",
     "budget:AlertBudget",
 )
+DEFAULT_KIND = "fbeta"
 _classes = [resolve_name(f"{__name__}.{place}") for place in REGISTERED]
 OBJECTIVES: dict[str, type[Objective]] = {each.model_fields["kind"].default: each for each in _classes}
 
