@@ -38,7 +38,7 @@ def honest_parts(prepared: Prepared, cells: list[np.ndarray], most: int = 60) ->
         yield from (("1, 30 or 100 rows in a run", rows[start : start + size]) for size in (1, 30, 100))
     for column, values in zip(prepared.columns, cells):
         written = prepared.test.features[column.name].mask(np.isnan(values))
-        groups = written if column.kind == "category" else pd.Series(selector(values, column))
+        groups = written if column.kind in ("category", "text") else pd.Series(selector(values, column))
         sizes = groups.value_counts()
         if column.kind != "number" or len(sizes) <= 60:
             for value in sizes[sizes >= 20].index[:most]:
@@ -47,7 +47,7 @@ def honest_parts(prepared: Prepared, cells: list[np.ndarray], most: int = 60) ->
 
 def faults(column: Column, values: np.ndarray) -> dict[str, np.ndarray]:
     found = {"blank": values * np.nan}
-    if column.kind in ("category", "boolean"):
+    if column.kind in ("category", "boolean", "text"):
         found["recoded"] = np.where(np.isnan(values), np.nan, UNKNOWN)
     elif column.kind == "number" and column.form != "flag":
         found |= {name: values * factor for name, factor in FACTORS.items()}
@@ -62,8 +62,11 @@ def main(folders: list[str]) -> None:
         except InputError as error:
             print(f"{file.name}: {error}")
             continue
-        cells, rows = encode(prepared.test.features, prepared.columns).cells, np.arange(len(prepared.test))
-        print(f"{file.name}: {np.mean(notes(cells, prepared.columns, prepared.profile) != ''):.2%} of rows have a note")
+        inputs, cells = encode(prepared.test.features, prepared.columns)
+        rows = np.arange(len(prepared.test))
+        known = {name: np.isin(hashes, prepared.inputs.codes[name]) for name, hashes in inputs.codes.items()}
+        noted = notes(cells, prepared.columns, prepared.profile, known) != ""
+        print(f"{file.name}: {noted.mean():.2%} of rows have a note")
         for name, part in honest_parts(prepared, cells):
             outcomes[name].append(is_broken(prepared, cells, part))
         for place, column in enumerate(prepared.columns):

@@ -9,7 +9,6 @@ import tempfile
 from functools import partial
 
 import mlflow
-import numpy as np
 import pandas as pd
 import requests
 import xgboost
@@ -58,8 +57,7 @@ def predict() -> None:
         model = find_version(store, uri).model
 
     def directly() -> None:
-        matrix = encode(pd.read_parquet("rows.parquet"), model.columns).matrix
-        np.mean([member.learner.margin(matrix) for member in model.members], axis=0)
+        model.margin(encode(pd.read_parquet("rows.parquet"), model.columns).inputs)
 
     in_turn("predict 1M rows, to a DataFrame", directly, lambda: cutline.predict(uri, "rows.parquet"))
     in_turn("predict 1M rows, to Parquet", directly, lambda: cutline.predict(uri, "rows.parquet", "out.parquet"))

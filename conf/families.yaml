@@ -5,6 +5,7 @@
 #   default     false leaves the family out unless search.families names it
 #   fixed       parameters that are not searched: the model's, or a feature step's such as `paired`
 #   space       a range {low, high, log} (of whole numbers if both ends are), or a list of choices
+#               Where a table has text or codes, the parameters `text` and `codes` join it as [true, false]
 #   starts      settings to try before Optuna takes over; these trials are never pruned
 #   max_rows    on a larger table, train on a sample of this size
 families:

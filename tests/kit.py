@@ -38,6 +38,23 @@ def customers(rows=1500, seed=0, shift=0.0):
     return table.assign(churn=np.where(random.random(rows) < 1 / (1 + np.exp(-odds)), "yes", "no"))
 
 
+def remarks(random, telling, words=None, space=" "):
+    """Eight words each. Where `telling`, one is among the first five of the 60 `words`, which are otherwise rare."""
+    words = words or [f"{first}{second}" for first in ("ka", "lo", "mi", "nu", "pe", "so") for second in "bdfghrstvz"]
+    drawn = random.choice(len(words), (len(telling), 8), p=np.r_[[0.001] * 5, [0.995 / 55] * 55])
+    drawn[:, 3] = np.where(telling, random.integers(0, 5, len(telling)), drawn[:, 3])
+    return [space.join(words[each] for each in row) for row in drawn]
+
+
+def rich_customers(rows=1500, seed=0):
+    """`customers`, with a remark and one of 300 shops that both tell about `churn`."""
+    random, table = np.random.default_rng([seed, 1]), customers(rows, seed)
+    leaves = (table["churn"] == "yes").to_numpy()
+    shop = np.where(leaves & (random.random(rows) < 0.6), random.integers(0, 20, rows), random.integers(0, 300, rows))
+    telling = random.random(rows) < np.where(leaves, 0.6, 0.05)
+    return table.assign(remark=remarks(random, telling), shop=[f"S{each * 7919 % 1000}" for each in shop])
+
+
 def drawn(random, odds):
     return (random.random(len(odds)) < 1 / (1 + np.exp(-np.asarray(odds, float)))).astype(int)
 

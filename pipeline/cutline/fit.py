@@ -13,12 +13,14 @@ from cutline.decision.performance import Performance, measure_performance
 from cutline.decision.served import Served, carry_over
 from cutline.families import family_of
 from cutline.families.problem import Problem
+from cutline.features import ENCODERS
 from cutline.interrupts import stop_if_asked
 from cutline.runtime.matrix import layout
 from cutline.runtime.model import Member, Model
 from cutline.runtime.odds import IDENTITY
 from cutline.search.importance import column_importance
 from cutline.search.loop import Watch, search
+from cutline.search.proposals import with_switches
 from cutline.search.trial import Trial
 from cutline.search.winner import Ranking, choose, ranking_metric
 from cutline.search.workers import thread_pool
@@ -63,7 +65,7 @@ def fit(
     with thread_pool(settings.search.jobs) as pool:
         model = _refit(problem, ranking, prepared, pool)
         stop_if_asked()
-        measuring = pool.submit(column_importance, model, problem.matrix, problem.truth.positive)
+        measuring = pool.submit(column_importance, model, problem.inputs, problem.truth.positive)
         scored = _score(problem, ranking.winner, model, prepared)
         stop_if_asked()
         served = carry_over(settings.objective, model.rule, scored.validation, scored.refitted, scored.counted)
@@ -79,13 +81,15 @@ def fit(
 
 def pose(prepared: Prepared, settings: Settings) -> Problem:
     """What the search may know: all but the test rows."""
+    switches = [kind.switch for kind in ENCODERS if kind.outputs(prepared.inputs)]
     return Problem(
-        matrix=prepared.matrix,
-        features=layout(prepared.columns),
+        inputs=prepared.inputs,
+        layout=layout(prepared.columns),
         truth=prepared.truth,
+        time=prepared.time,
         folds=prepared.folds,
         objective=settings.objective,
-        families=settings.searched,
+        families={name: with_switches(family, switches) for name, family in settings.searched.items()},
         seed=settings.seed,
     )
 
@@ -97,18 +101,25 @@ def _refit(problem: Problem, ranking: Ranking, prepared: Prepared, pool: Executo
 
     def member(trial: Trial) -> Member:
         family = family_of(problem.families[trial.candidate.family].estimator)
-        learner = family.refit(problem, trial.candidate, trial.rounds)
-        return Member(learner, trial.assessed.calibration, shares[trial.number])
+        own = problem.for_candidate(trial.candidate)
+        learner = family.refit(own, trial.candidate, trial.rounds)
+        takes = tuple(kind.switch for kind in own.encoders)
+        return Member(learner, trial.assessed.calibration, shares[trial.number], takes)
 
     members = tuple(pool.map(member, [trial for trial in ranking.trials if trial.number in shares]))
     calibration = winner.assessed.calibration if winner.is_blend else IDENTITY
-    return Model(prepared.columns, members, calibration, winner.assessed.tuning.rule, prepared.labels)
+    taken = {switch for each in members for switch in each.takes}
+    encoders = tuple(problem.crossed(kind, None).encoder for kind in ENCODERS if kind.switch in taken)
+    rule = winner.assessed.tuning.rule
+    return Model(prepared.columns, members, calibration, rule, prepared.labels, encoders=encoders)
 
 
 def _score(problem: Problem, winner: Trial, model: Model, prepared: Prepared) -> ScoredRows:
     refitted = None
     if problem.objective.is_constrained or len(problem.scored) <= RESCORED_ROWS:
-        refitted = model.score(problem.matrix)[problem.scored]
+        # An encoder knows its training rows by heart, so they keep the columns that the members were fitted on.
+        encoded = {kind: problem.crossed(kind, None).columns for kind in map(type, model.encoders)}
+        refitted = model.calibrated(model.margin(problem.inputs, encoded))[problem.scored]
     return ScoredRows(
         validation=Scores(winner.probability, problem.validation),
         test=Scores(model.probability(prepared.test.features), prepared.test.truth),

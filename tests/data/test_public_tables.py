@@ -51,7 +51,7 @@ def test_rows_positives_and_types(raw, name):
 def test_honest_tables_raise_no_false_alarm(raw):
     files = [file for folder in ("suite", "rich") for file in (raw.parent / folder).glob("*.train.parquet")]
     entities = []
-    for file in (each for each in files if not each.name.startswith("sms_spam")):  # it holds nothing but text
+    for file in files:
         prepared = prepare(resolve({"target": "label"}), file, str(file).replace(".train.", ".test."))
         assert not [each for each in warnings(prepared.findings) if " away" in each], file.name
         cells = encode(prepared.test.features, prepared.columns).cells

@@ -7,24 +7,24 @@ import pandas as pd
 import pytest
 
 from cutline.families import REGISTERED
-from cutline.features import STEPS
+from cutline.features import KNOWN
 from cutline.runtime.cells import UnreadableValue
 from cutline.runtime.model import Model
 from cutline.runtime.rules import Rule
 from tests.fitting import fitted, settings_of
-from tests.kit import customers
+from tests.kit import rich_customers
 
 ESTIMATORS = {name: name for name in REGISTERED} | {
     name: each.estimator for name, each in settings_of().families.items()
 }
-ROWS = customers(60, seed=1).drop(columns="churn")
+ROWS = rich_customers(60, seed=1).drop(columns="churn")
 
 
 @pytest.fixture(scope="module", params=ESTIMATORS)
 def found(request):
     name = request.param
     family = {"search.families": name, f"families.{name}.estimator": ESTIMATORS[name]}
-    return fitted(customers(800), target="churn", trials=1, **family)
+    return fitted(rich_customers(800), target="churn", trials=1, **family)
 
 
 def test_every_family_learns_and_is_calibrated(found):
@@ -35,7 +35,7 @@ def test_every_family_learns_and_is_calibrated(found):
 def test_a_saved_model_scores_the_same(found, tmp_path):
     found.model.save(tmp_path)
     pd.testing.assert_frame_equal(
-        Model.load(tmp_path, STEPS).predict(ROWS), found.model.predict(ROWS), check_exact=True
+        Model.load(tmp_path, KNOWN).predict(ROWS), found.model.predict(ROWS), check_exact=True
     )
 
 
@@ -56,7 +56,7 @@ def test_column_order_extra_columns_and_dtypes_change_nothing(found):
 
 
 def test_nulls_and_new_categories_score(found):
-    rows = ROWS.assign(calls=None, plan="unheard of", joined=None, online=None)
+    rows = ROWS.assign(calls=None, plan="unheard of", joined=None, online=None, remark=None, shop="new")
     assert np.isfinite(found.model.probability(rows)).all()
 
 

@@ -79,7 +79,7 @@ def test_class_weights_are_applied(name, weights):
     def flagged(**extra):
         problem = problem_of(measurements(600), target="y", search={"families": name}, **extra)
         learner = family_of(problem.families[name].estimator).fit(problem, Candidate(name, {}), 0).learner
-        return (learner.margin(problem.matrix) > 0).mean()
+        return (learner.margin(problem.inputs.matrix) > 0).mean()
 
     assert flagged(**{f"families.{name}.fixed.class_weight": weights}) > 1.5 * flagged()
 

@@ -7,6 +7,7 @@ import pytest
 
 from cutline.decision.counts import Truth
 from cutline.families.fold_steps import fold_steps
+from cutline.families.problem import Shared
 from cutline.features import STEPS
 from cutline.runtime.learners import Linear, load_learner, save_learner
 from cutline.runtime.steps import apply_steps, features_after
@@ -27,17 +28,17 @@ def problem():
 
 
 def output(problem, kinds, fold=0):
-    return apply_steps(fold_steps(problem, kinds, ASKED, fold), problem.matrix)
+    return apply_steps(fold_steps(problem, kinds, ASKED, fold), problem.inputs.matrix)
 
 
 @chains
 def test_a_column_moves_only_the_outputs_that_name_it(problem, kinds):
     steps = fold_steps(problem, kinds, ASKED, 0)
-    before, features = apply_steps(steps, problem.matrix), features_after(steps, problem.features)
-    assert before.shape == (len(problem.matrix), len(features)) and before.dtype == np.float32
+    before, features = apply_steps(steps, problem.inputs.matrix), features_after(steps, problem.features)
+    assert before.shape == (len(problem.inputs.matrix), len(features)) and before.dtype == np.float32
     for name in {name for feature in problem.features for name in feature.sources}:
         own = [name in feature.sources for feature in problem.features]
-        after = apply_steps(steps, np.where(own, problem.matrix[::-1], problem.matrix))
+        after = apply_steps(steps, np.where(own, problem.inputs.matrix[::-1], problem.inputs.matrix))
         moved = ~np.isclose(before, after, equal_nan=True).all(0)
         assert moved.any() and all(name in features[place].sources for place in np.flatnonzero(moved))
 
@@ -46,14 +47,16 @@ def test_a_column_moves_only_the_outputs_that_name_it(problem, kinds):
 def test_the_labels_of_the_rows_that_a_fold_scores_shape_nothing(problem, kinds):
     positive, scored = problem.truth.positive.copy(), problem.folds[0][1]
     positive[scored] = np.random.default_rng(0).permutation(positive[scored])
-    np.testing.assert_array_equal(output(replace(problem, truth=Truth(positive)), kinds), output(problem, kinds))
+    np.testing.assert_array_equal(
+        output(replace(problem, truth=Truth(positive), common=Shared()), kinds), output(problem, kinds)
+    )
 
 
 @chains
 def test_a_row_alone_and_a_saved_step_give_the_same(problem, kinds, tmp_path):
     learner = Linear(np.zeros(1), fold_steps(problem, kinds, ASKED, None))
     loaded = load_learner(tmp_path / "member", save_learner(learner, tmp_path / "member"), STEPS)
-    alone = [apply_steps(loaded.steps, row[np.newaxis])[0] for row in problem.matrix[:20]]
+    alone = [apply_steps(loaded.steps, row[np.newaxis])[0] for row in problem.inputs.matrix[:20]]
     np.testing.assert_array_equal(alone, output(problem, kinds, None)[:20])
 
 
@@ -61,7 +64,7 @@ def test_a_row_alone_and_a_saved_step_give_the_same(problem, kinds, tmp_path):
 def test_trials_share_a_fit(problem, kind, monkeypatch):
     fits, fit = [], kind.fit
     monkeypatch.setattr(kind, "fit", lambda sample: fits.append(sample) or fit(sample))
-    fresh = replace(problem)
+    fresh = replace(problem, common=Shared())
     for fold in (0, 1, 0, 1):
         fold_steps(fresh, [kind], ASKED, fold)
     if kind.reads_labels:

@@ -7,8 +7,8 @@ import pytest
 
 from cutline.decision.counts import Truth
 from cutline.families.fold_steps import fold_steps
-from cutline.families.problem import Candidate
-from cutline.features import STEPS
+from cutline.families.problem import Candidate, Shared
+from cutline.features import KNOWN
 from cutline.features.pairs import Pairs
 from cutline.runtime.model import Model
 from cutline.search.trial import run_trial
@@ -40,8 +40,8 @@ def test_the_strongest_numbers_are_paired_and_categories_and_flags_are_not():
 def test_the_rows_that_a_fold_scores_do_not_choose_its_pairs():
     problem = problem_of(loans(600))
     positive, scored = problem.truth.positive.copy(), np.concatenate([score for _, score in problem.folds[:4]])
-    positive[scored] = problem.matrix[scored, 0] > 1
-    altered = replace(problem, truth=Truth(positive), folds=[(problem.folds[4][1], scored)])
+    positive[scored] = problem.inputs.matrix[scored, 0] > 1
+    altered = replace(problem, truth=Truth(positive), folds=[(problem.folds[4][1], scored)], common=Shared())
     assert pairs(altered, 2) == [[1, 2]]
     assert 0 in pairs(altered, 2, fold=None)[0]
 
@@ -64,4 +64,4 @@ def test_a_saved_model_pairs_raw_rows_as_it_did_in_training(tmp_path):
     found = fitted(loans(), fresh, trials=2, **{"search.families": "xgboost_pairs"})
     assert all(isinstance(member.learner.steps[0], Pairs) for member in found.model.members)
     found.model.save(tmp_path)
-    np.testing.assert_array_equal(Model.load(tmp_path, STEPS).probability(fresh), found.scored.test.probability)
+    np.testing.assert_array_equal(Model.load(tmp_path, KNOWN).probability(fresh), found.scored.test.probability)

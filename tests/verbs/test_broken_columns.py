@@ -137,12 +137,12 @@ def test_the_mlflow_model_notes_what_predict_notes(model):
     assert (table["input_note"] == "mine").all()
 
 
-def test_values_past_the_limit_are_reported_and_need_no_note(module_store):
+def test_many_values_need_no_warning_and_no_note(module_store):
     random = np.random.default_rng(0)
     shops = random.integers(0, 600, 6000)
     table = pd.DataFrame({"shop": [f"s{each}" for each in shops], "x": random.normal(size=6000)})
     result = cutline.train(table.assign(y=drawn(random, table["x"] - 2)), "y", model="shops", trials=1)
-    assert any("'shop' has more values than the 250" in each for each in result.warnings)
+    assert not any("'shop'" in each for each in result.warnings)
     for rows in (table, table[:200].assign(shop="s9999")):
         scored = cutline.predict(result.uri, rows)
         assert not scored.noted and not scored.warnings

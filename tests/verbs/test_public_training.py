@@ -27,7 +27,8 @@ def test_from_a_file_to_a_prediction_over_http(raw, name, target, auc):
 @pytest.mark.parametrize("split", [{"group": "PatientId"}, {"time": "ScheduledDay"}])
 def test_appointments(raw, split):
     result = cutline.train(raw / "appointments.csv.gz", "No-show", split=split, **QUICK)
-    assert 0.68 < result.metrics["test_roc_auc"] < 0.85 and "PatientId" not in result.features
+    assert 0.68 < result.metrics["test_roc_auc"] < 0.85
+    assert ("PatientId" in result.features) == ("time" in split)  # a patient's earlier visits tell about the next
 
 
 def test_a_cost_matrix_in_each_row(raw):

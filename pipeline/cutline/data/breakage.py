@@ -17,6 +17,7 @@ from cutline.runtime.profile import OPEN_ENDED, Profile, Share
 
 FEWEST_ROWS, CHANCE = 20, 1e-6
 RELIED_ON = 0.2  # of the broken columns together, where the strongest column has 1. Noise gets up to about this
+CODES_LEFT = 0.1  # the commonest of many codes are partly so by luck, and give way to others in time
 SAMPLE, SHOWN = 2000, 50
 
 
@@ -46,10 +47,13 @@ class Tally:
     faulty: float = 0
     excused: float = 0
 
-    def exceeds(self, then: Share) -> bool:
-        """Whether most of the cells that were sound in training are faulty now, and chance is no explanation."""
+    def exceeds(self, then: Share, left: float = 0.5) -> bool:
+        """Whether most of the cells that were sound in training are faulty now, and chance is no explanation.
+
+        Most means that less than the share `left` of them are still sound.
+        """
         rows, faulty = round(self.judged - self.excused), round(self.faulty - self.excused)
-        mostly = rows >= max(FEWEST_ROWS, 2 * then.run) and faulty > rows * (1 + then.rows) / 2
+        mostly = rows >= max(FEWEST_ROWS, 2 * then.run) and rows - faulty < left * rows * (1 - then.rows)
         return mostly and bdtrc(faulty - 1, rows, then.rows) < CHANCE
 
 
@@ -82,7 +86,7 @@ class Inspection:
             if blank.exceeds(profile.blank):
                 lines.append(f"Column {column.name!r} is blank in {_then_and_now(profile.blank, blank)}.")
                 weights.append(profile.reliance)
-            elif strange.exceeds(profile.strange):
+            elif strange.exceeds(profile.strange, CODES_LEFT if _has_many_codes(column, profile) else 0.5):
                 lines.append(f"Column {column.name!r} {self._strangeness(column, profile, strange)}.")
                 weights.append(profile.reliance * (3 if profile.range else 1))  # it pushes every row to one extreme
         more = [f"{len(lines) - SHOWN:,} more columns are broken too."] if len(lines) > SHOWN else []
@@ -90,7 +94,8 @@ class Inspection:
 
     def _strangeness(self, column: Column, profile: Profile, tally: Tally) -> str:
         if not profile.range:
-            return f"has unknown values in {_then_and_now(profile.strange, tally)}"
+            what = "no word that was common in training" if column.kind == "text" else "unknown values"
+            return f"has {what} in {_then_and_now(profile.strange, tally)}"
         then, now = (
             _span(*ends, column) for ends in ((profile.range.low, profile.range.high), self.ranges[column.name])
         )
@@ -106,6 +111,10 @@ def find_breakage(features: pd.DataFrame, columns: Sequence[Column], profile: Se
 
 def _is_open_ended(column: Column, profile: Profile) -> bool:
     return len(column.levels) == MAX_LEVELS or profile.strange.rows >= OPEN_ENDED
+
+
+def _has_many_codes(column: Column, profile: Profile) -> bool:
+    return column.coded and column.kind == "category" and _is_open_ended(column, profile)
 
 
 def _count(

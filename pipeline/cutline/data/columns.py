@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from cutline.data.kinds import infer_kind, sample_of, span_form
+from cutline.data.texts import is_text, with_words
 from cutline.runtime.cells import BOOLEANS, cast_text
 from cutline.runtime.columns import Column
 from cutline.runtime.kinds import Form, Kind
@@ -24,6 +25,8 @@ MIN_LEVEL_ROWS = 3
 def guess_column(values: pd.Series, kind: Kind | None, missing: tuple[str, ...]) -> Column:
     """What must be known before the cells can be read. `kind` is the user's own choice."""
     column = Column(str(values.name), kind or infer_kind(values, missing))
+    if not kind and column.kind == "category" and is_text(values, MAX_LEVELS):
+        return replace(column, kind="text")
     if column.kind == "number":
         return replace(column, form=span_form(values, missing))
     return replace(column, first_year=_first_year(values)) if column.kind == "date" else column
@@ -44,6 +47,8 @@ def with_habits(column: Column, written: pd.Series, typed: pd.Series) -> Column:
 
 def with_levels(column: Column, values: pd.Series) -> Column:
     """Levels go by frequency, then by first appearance, so that their spelling cannot change the model."""
+    if column.kind == "text":
+        return with_words(column, values)
     if column.kind != "category":
         return column
     common = Counter(column.read(values)).most_common(MAX_LEVELS)

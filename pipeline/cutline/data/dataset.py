@@ -2,18 +2,19 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from cutline.data.columns import guess_column, with_habits
 from cutline.data.hashing import hash_cells, hash_levels, hash_rows
-from cutline.data.identifiers import why_useless
+from cutline.data.identifiers import IDENTIFIER, why_useless
 from cutline.data.kinds import is_nested
 from cutline.data.labels import is_positive, labelled, learn_labels
 from cutline.data.retyping import each_column, retype
 from cutline.data.roles import Roles
+from cutline.data.texts import require_bearable
 from cutline.decision.counts import Truth
 from cutline.errors import InputError, listing
 from cutline.runtime.cells import key
@@ -37,6 +38,7 @@ class Dataset:
     time: np.ndarray | None
     notes: tuple[str, ...]
     unlabelled: int
+    left_out: dict[str, str] = field(default_factory=dict)  # the columns that are no use as features, and why
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -62,6 +64,30 @@ class Dataset:
             [self.others, self.features[moved].drop(columns=self.others.columns, errors="ignore")], axis=1
         )
         return replace(self, features=self.features.drop(columns=moved), columns=columns, others=others)
+
+    @property
+    def identifiers(self) -> list[str]:
+        return [name for name, reason in self.left_out.items() if reason == IDENTIFIER]
+
+    @property
+    def all_notes(self) -> tuple[str, ...]:
+        return (*self.notes, *_left_out_notes(self.left_out))
+
+    def leaving_out(self, reasons: dict[str, str]) -> "Dataset":
+        return replace(self.without(reasons), left_out=self.left_out | reasons)
+
+    def with_codes(self, names: Collection[str], reading: Reading) -> "Dataset":
+        """The same rows, with these columns learned from as codes. An identifier among them becomes a category."""
+        missing = tuple(map(key, reading.missing))
+        added = [name for name in self.left_out if name in names]
+        columns = [*self.columns, *(Column(name, "category", missing=missing) for name in added)]
+        return replace(
+            self,
+            features=self.features.assign(**{name: self.others[name] for name in added}),
+            columns=tuple(replace(column, coded=column.name in names) for column in columns),
+            others=self.others.drop(columns=added),
+            left_out={name: reason for name, reason in self.left_out.items() if name not in added},
+        )
 
     def column(self, name: str) -> pd.Series | None:
         """A feature or another column, if the table has it."""
@@ -129,14 +155,14 @@ def learn_dataset(
     types = {own[name]: kind for name, kind in roles.types.items()}
     features, columns = _typed(table, [name for name in rows if name not in reserved], types, reading, guesses)
 
-    useless, left_out = find_useless(columns, features, roles.keep, guesses)
-    columns = [column for column in columns if column.name not in useless]
-    require_features(columns, [*notes, *left_out])
+    left_out = find_useless(columns, features, roles.keep, guesses)
+    columns = [column for column in columns if column.name not in left_out]
+    require_bearable(features[[column.name for column in columns if column.kind == "text"]])
     names = [column.name for column in columns]
     truth, time = _truth(table, roles, labels, reading, guesses)
     others = _others(rows, [target, *names])
-    notes = [said, *table.notes, *notes, *left_out]
-    return Dataset(features[names], tuple(columns), others, labels, truth, time, tuple(notes), unlabelled)
+    notes = [said, *table.notes, *notes]
+    return Dataset(features[names], tuple(columns), others, labels, truth, time, tuple(notes), unlabelled, left_out)
 
 
 def _typed(
@@ -170,14 +196,15 @@ def _require_two_values(table: pd.DataFrame, features: pd.DataFrame, columns: Se
 
 def find_useless(
     columns: Sequence[Column], features: pd.DataFrame, keep: Sequence[str], guesses: Guesses = TODAY
-) -> tuple[set[str], list[str]]:
-    """The columns to leave out, and notes that say why."""
-    useless: dict[str, list[str]] = {}
-    for column, reason in zip(columns, each_column(guesses.why_useless, columns, features)):
-        if reason and key(column.name) not in map(key, keep):
-            useless.setdefault(reason, []).append(column.name)
-    notes = [f"Left out ({reason}): {listing(names)}." for reason, names in useless.items()]
-    return {name for names in useless.values() for name in names}, notes
+) -> dict[str, str]:
+    """The columns to leave out, and why."""
+    reasons = zip(columns, each_column(guesses.why_useless, columns, features))
+    return {column.name: reason for column, reason in reasons if reason and key(column.name) not in map(key, keep)}
+
+
+def _left_out_notes(left_out: dict[str, str]) -> list[str]:
+    names = {reason: [name for name in left_out if left_out[name] == reason] for reason in left_out.values()}
+    return [f"Left out ({reason}): {listing(own)}." for reason, own in names.items()]
 
 
 def require_features(columns: Sequence[Column], reasons: Sequence[str]) -> None:

@@ -1,11 +1,9 @@
 """What the checks on a table found that a user should hear of. `report` has the words."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from cutline.data.columns import MAX_LEVELS
 from cutline.data.dataset import Dataset
 from cutline.data.hashing import BLANK, hash_untyped
 from cutline.data.identifiers import names_returning_entities
@@ -13,8 +11,6 @@ from cutline.data.kinds import infer_kind
 from cutline.data.leaks import Leak
 from cutline.data.roles import Roles
 from cutline.runtime.cells import key
-from cutline.runtime.columns import Column
-from cutline.runtime.profile import OPEN_ENDED, Profile
 
 
 @dataclass(frozen=True)
@@ -38,7 +34,6 @@ class Findings:
     entity: str | None  # the column by which rows were grouped without being asked
     dates: list[str]
     ungrouped: list[str] = field(default_factory=list)
-    many_valued: dict[str, float] = field(default_factory=dict)
     unlabelled: int = 0  # rows, if they are many
     untested: int = 0  # later rows of groups that training saw
     keeps_earlier_split: bool = False  # a resumed run's, where today's would differ
@@ -62,17 +57,9 @@ def ungrouped_identifiers(rows: Dataset, roles: Roles) -> list[str]:
     """Identifiers that repeat, where nothing keeps their rows together."""
     if roles.time or rows.truth.group is not None:
         return []
-    others = [name for name in rows.others if name not in roles.needed]
-    return [name for name in others if names_returning_entities(rows.others[name])]
-
-
-def many_valued(columns: Sequence[Column], profile: Sequence[Profile]) -> dict[str, float]:
-    """The columns with more values than a model keeps, each with the share of rows that have a rarer one."""
-    return {
-        column.name: each.strange.rows
-        for column, each in zip(columns, profile)
-        if len(column.levels) == MAX_LEVELS and each.strange.rows >= OPEN_ENDED
-    }
+    others = [rows.others[name] for name in rows.others if name not in roles.needed]
+    codes = [rows.features[column.name] for column in rows.columns if column.coded]
+    return [str(values.name) for values in (*others, *codes) if names_returning_entities(values)]
 
 
 def rows_in_known_groups(training: Dataset, tested: Dataset, entity: str | None) -> int:

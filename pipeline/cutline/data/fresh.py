@@ -79,7 +79,7 @@ def fresh_rows(
 
     margins, scores = [], []
     for each, part in zip(models, parts):
-        margins.append(each.model.margin(each.model.read(part[counted].features).matrix))
+        margins.append(each.model.margin(each.model.read(part[counted].features).inputs))
         scores.append(Scores(each.model.calibrated(margins[-1]), rows.truth))
     return Fresh(rows, margins, scores, int(seen.sum()), absent, broken_columns, is_forced)
 

@@ -16,7 +16,7 @@ BLANK = pd.util.hash_array(np.array([""], object))[0]
 
 def hash_cells(values: pd.Series, column: Column) -> np.ndarray:
     """The cells of a feature."""
-    if column.kind == "category":
+    if column.kind in ("category", "text"):
         return hash_levels(values, column)
     if column.kind == "date":
         return pd.util.hash_array(column.read(values).view(np.int64))

@@ -1,4 +1,4 @@
-"""Which columns are no use as features: identifiers, free text and constants."""
+"""Which columns are no use as features: identifiers and constants."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cutline.data.columns import MIN_LEVEL_ROWS
-from cutline.data.kinds import SAMPLE
+from cutline.data.kinds import NAMED_PERSON, SAMPLE
 from cutline.runtime.columns import Column
 
 NAMED_ID = re.compile(
@@ -19,12 +19,14 @@ NAMED_ID = re.compile(
 NAMED_NUMBER = re.compile(
     r"(?i:num|number|nummer|nbr|(?:^|[\W_])(?:no|nr|idx|ref|ssn|phone|account|serial)\.?|#)$|[a-z](?:No|Nr)$"
 )
-NAMED_PERSON = re.compile(r"(?i)(?:(?:^|sur|first|last|full|family|given|customer|user)[\W_]?name|e-?mail|phone)$")
 UNNAMED = "column_1"
+IDENTIFIER = "identifier"
 
 
 def why_useless(column: Column, values: pd.Series) -> str | None:
     """The reason to leave a typed column out, if there is one."""
+    if column.kind == "text":
+        return "constant" if values.nunique(dropna=False) == 1 else None
     if column.kind == "category":
         sample = values.iloc[:: max(1, len(values) // 50_000)]
         counts = Counter(column.read(sample))
@@ -35,13 +37,13 @@ def why_useless(column: Column, values: pd.Series) -> str | None:
         nearly_unique = len(counts) > 10 and repeated < 0.1 * counts.total()
         named = any(pattern.search(column.name) for pattern in (NAMED_ID, NAMED_NUMBER, NAMED_PERSON))
         named = named and len(counts) > max(100, 0.2 * len(sample))
-        return "identifier or free text" if nearly_unique or named else None
+        return IDENTIFIER if nearly_unique or named else None
     present = (values.dropna() if values.hasnans else values).to_numpy()
     if not len(present) or (len(present) == len(values) and present.min() == present.max()):
         return "constant"
     if column.kind != "number" or len(present) < 20 or (present[:SAMPLE] % 1 == 0).mean() < 0.999:
         return None
-    return "identifier" if _identifies(column.name, present, len(values)) else None
+    return IDENTIFIER if _identifies(column.name, present, len(values)) else None
 
 
 def names_returning_entities(values: pd.Series) -> bool:

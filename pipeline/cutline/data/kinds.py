@@ -17,6 +17,7 @@ from cutline.runtime.styles import readings
 
 SAMPLE = 2000
 PREFIXED = re.compile(r"[a-z]{1,2}-?\d[\d.]*[a-z]?")
+NAMED_PERSON = re.compile(r"(?i)(?:(?:^|sur|first|last|full|family|given|customer|user)[\W_]?name|e-?mail|phone)$")
 # As numbers, these would be kept in the trees' split points.
 NAMES_A_PERSON = re.compile(
     r"(?i)phone|mobil|msisdn|passport|(?:^|[\W_])(?:tel|telefon\w*|cell|fax|ssn)(?:$|[\W_\d])|"

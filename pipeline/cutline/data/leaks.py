@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from cutline.data.splits import position
 from cutline.decision.counts import Truth
@@ -13,6 +14,7 @@ from cutline.decision.objectives.fbeta import FBeta
 from cutline.decision.sweep import Sweep
 from cutline.runtime.cells import key
 from cutline.runtime.columns import Column
+from cutline.runtime.encoders import Inputs
 from cutline.runtime.matrix import layout
 
 TELLING_AUC = 0.985
@@ -20,6 +22,7 @@ SAMPLE_PER_CLASS, BINS = 10_000, 32
 # Rows give a class away when PURE of them are of it. PART and WHOLE are shares of that class.
 PURE, PART, WHOLE = 0.99, 0.1, 0.9
 MIN_ROWS, LUCK = 10, 1e-6
+TELLING_WORDS, PART_BY_A_WORD = 5, 0.5
 EXTENTS = ("whole", "part", "hint")
 
 
@@ -28,7 +31,7 @@ class Leak:
     """A `whole` leak is left out, a `part` stops promotion, and a `hint` is named."""
 
     extent: Literal["whole", "part", "hint"]
-    way: Literal["value", "missing", "filled for positives", "filled for negatives", "gap"]
+    way: Literal["value", "missing", "filled for positives", "filled for negatives", "gap", "words", "length"]
     size: float  # the AUC of a whole leak, and otherwise the share of the class
     rows: np.ndarray  # those that it gives away
     columns: tuple[str, ...] = ()  # those to blame
@@ -36,16 +39,21 @@ class Leak:
 
 
 def find_leaks(
-    matrix: np.ndarray, columns: tuple[Column, ...], truth: Truth, keep: tuple[str, ...], time: str | None
+    inputs: Inputs, columns: tuple[Column, ...], truth: Truth, keep: tuple[str, ...], time: str | None
 ) -> list[Leak]:
     """One leak for each pattern. Of two dates whose distance leaks, the `time` column is not to blame."""
     probe, vouched, found = _Probe(truth), set(map(key, keep)), dict[str, Leak]()
+    matrix = inputs.matrix
     named, sources = {column.name: column for column in columns}, [each.sources for each in layout(columns)]
     own = [named[names[0]] for names in sources if len(names) == 1]
     pairs = sources[len(own) :]  # of dates
-    for column, values in zip(own, matrix.T):
-        if key(column.name) not in vouched and (leak := probe.examine(values, column)):
-            leak = replace(leak, columns=(column.name,))
+    examined = [(column, probe.examine(values, column)) for column, values in zip(own, matrix.T)]
+    examined += [(named[name], probe.examine_codes(hashes)) for name, hashes in inputs.codes.items()]
+    examined += [(named[name], probe.examine_words(words)) for name, words in inputs.words.items()]
+    for column, leak in examined:
+        if leak and key(column.name) not in vouched:
+            way = "length" if column.kind == "text" and leak.way == "value" else leak.way
+            leak = replace(leak, way=way, columns=(column.name,))
             found[column.name] = min(found.get(column.name, leak), leak, key=_rank)
 
     gaps, days = [], dict(zip((column.name for column in reversed(own)), matrix.T[len(own) - 1 :: -1]))
@@ -127,6 +135,34 @@ class _Probe:
             return Leak("hint", "filled for negatives", share, ~blank)
         return None
 
+    def examine_codes(self, hashes: np.ndarray) -> Leak | None:
+        """With all its values told apart. That some of so many hold positives alone is what makes codes useful."""
+        auc = self._auc(pd.factorize(hashes[self._sample])[0])
+        return Leak("whole", "value", auc, self.truth.positive) if auc >= TELLING_AUC else None
+
+    def examine_words(self, words: sparse.csr_array) -> Leak | None:
+        """Honest text may tell nearly all, through many words. A note on the outcome tells it in a few."""
+        positive, sampled = self.truth.positive, self._sampled
+        buckets = np.unique(words[self._sample].indices)
+        rows = words[self._sample][:, buckets]
+        hits, misses = (sampled.weights * sampled.positive) @ rows, (sampled.weights * ~sampled.positive) @ rows
+        lead = np.abs(hits / positive.sum() - misses / (~positive).sum())
+        if (auc := (1 + lead.max()) / 2) >= TELLING_AUC:
+            return Leak("whole", "words", float(auc), positive)
+
+        def with_telling_words(side: np.ndarray, own: np.ndarray, count: int) -> np.ndarray:
+            pure = np.flatnonzero((own >= PURE * (hits + misses)) & (own >= MIN_ROWS))
+            chosen = pure[_covering(rows[:, pure], side[self._sample], count)]
+            return np.diff(words[:, buckets[chosen]].indptr) > 0
+
+        by_negatives = self._share(with_telling_words(~positive, misses, TELLING_WORDS), ~positive)
+        by_positives = self._share(with_telling_words(positive, hits, TELLING_WORDS), positive)
+        if by_positives >= WHOLE or (1 + by_negatives) / 2 >= TELLING_AUC:
+            return Leak("whole", "words", (1 + max(by_positives, by_negatives)) / 2, positive)
+        by_one = with_telling_words(positive, hits, 1)
+        share = self._share(by_one, positive)
+        return Leak("part", "words", share, by_one) if share >= PART_BY_A_WORD else None
+
     def _share(self, rows: np.ndarray, side: np.ndarray) -> float:
         """The share of a class that lies in these rows, if they hold that class alone and luck cannot explain it."""
         own, stray = np.count_nonzero(rows & side), np.count_nonzero(rows & ~side)
@@ -183,6 +219,15 @@ class _Probe:
     @cached_property
     def _half(self) -> np.ndarray:
         return position(self.truth[self._sample], 0) < 0.5
+
+
+def _covering(words: sparse.csr_array, wanted: np.ndarray, count: int) -> np.ndarray:
+    """So many words, each of which is in the most of the `wanted` rows that the earlier ones are not in."""
+    left, chosen = wanted.astype(float), []
+    for _ in range(count if words.shape[1] else 0):
+        chosen.append((left @ words).argmax())
+        left[words[:, chosen[-1:]].nonzero()[0]] = 0
+    return np.array(chosen, int)
 
 
 def _binned(values: np.ndarray, column: Column) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 from cutline.data import findings
 from cutline.data.breakage import find_breakage
 from cutline.data.checks import require_enough
+from cutline.data.codes import find_codes
 from cutline.data.columns import with_labels
 from cutline.data.dataset import TODAY, Dataset, Guesses, learn_dataset, read_dataset
 from cutline.data.findings import Findings, TestFileFindings
@@ -19,6 +20,7 @@ from cutline.data.splits import Fold, hold_out, make_folds
 from cutline.decision.counts import Truth
 from cutline.errors import InputError
 from cutline.runtime.columns import Column
+from cutline.runtime.encoders import Inputs
 from cutline.runtime.model import Labels
 from cutline.runtime.profile import Profile
 from cutline.settings import Settings
@@ -27,10 +29,11 @@ from cutline.tables.reading import Source, read_table
 
 @dataclass(frozen=True)
 class Prepared:
-    """Of the training rows it keeps the encoded matrix and the hashes, and lets the table go."""
+    """Of the training rows it keeps the encoded inputs and the hashes, and lets the table go."""
 
-    matrix: np.ndarray
+    inputs: Inputs
     truth: Truth
+    time: np.ndarray | None
     folds: list[Fold]
     columns: tuple[Column, ...]
     profile: tuple[Profile, ...]
@@ -50,7 +53,7 @@ class Method:
 
     guesses: Guesses = TODAY
     rarer_is_positive: bool = False  # whatever the labels say
-    screens: bool = True  # whether copies, entities and leaks are taken out, and not only named
+    screens: bool = True  # whether copies, entities and leaks are taken out, and codes are looked for
 
 
 def prepare(
@@ -63,19 +66,22 @@ def prepare(
     screened, entity = screen_rows(read, settings)
     whole, entity = (screened, entity) if method.screens else (read, None)
 
-    training, held, untested = whole, None, 0
+    keeps_earlier_split = whole.all_notes != screened.all_notes
+
+    fit, held = np.ones(len(whole), bool), np.array([], int)
     if test is None:
         fit, held = hold_out(whole.truth, whole.time, split.test_size, settings.seed)
-        training, untested = whole[fit], len(whole) - len(fit) - len(held)
+    if method.screens:
+        whole = whole.with_codes(find_codes(whole[fit], roles), settings.read)
+    training = whole[fit]
     folds = make_folds(training.truth, training.time, split.folds, settings.seed)
     usable = screen_columns(training, settings, keep_leaks=not method.screens)
     columns = with_labels(usable.columns, data)
-    profile = learn_profile(usable.encoded.cells, columns)
+    profile = learn_profile(usable.encoded, columns)
     training = training.without(usable.left_out)
     seen, digest, in_test_file = Seen.of(training), whole.digest(), None
 
     if test is None:
-        assert held is not None
         tested, repeats = whole[held].without(usable.left_out), np.zeros(len(held), bool)
     else:
         table = read_table(test, roles.needed, settings.read)
@@ -94,21 +100,21 @@ def prepare(
 
     found = Findings(
         roles=roles,
-        notes=whole.notes,
+        notes=whole.all_notes,
         leaks=usable.leaks,
         left_out=usable.left_out,
         entity=entity,
         dates=findings.date_columns(training, roles),
         ungrouped=findings.ungrouped_identifiers(training, roles),
-        many_valued=findings.many_valued(columns, profile),
         unlabelled=whole.many_unlabelled,
-        untested=untested,
-        keeps_earlier_split=whole.notes != screened.notes,
+        untested=len(whole) - len(training) - len(held),
+        keeps_earlier_split=keeps_earlier_split,
         test_file=in_test_file,
     )
     return Prepared(
-        matrix=usable.encoded.matrix,
+        inputs=usable.encoded.inputs,
         truth=training.truth,
+        time=training.time,
         folds=folds,
         columns=columns,
         profile=profile,

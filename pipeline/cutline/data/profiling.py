@@ -8,25 +8,28 @@ import numpy as np
 import pandas as pd
 
 from cutline.runtime.columns import UNKNOWN, Column
+from cutline.runtime.matrix import Encoded
 from cutline.runtime.profile import Profile, Range, Share
 
 SAMPLE, FEWEST, LONGEST_RUN = 20_000, 5, 100
 SELECTORS = 50  # the columns with the fewest values, by which a later table may have been selected
+FEW_ROWS_EACH = 6  # for the values of a code, on average
 DATE_REACH = 30 * 365  # later dates are what a model is for
 
 
-def learn_profile(cells: Sequence[np.ndarray], columns: Sequence[Column]) -> tuple[Profile, ...]:
+def learn_profile(encoded: Encoded, columns: Sequence[Column]) -> tuple[Profile, ...]:
+    cells, codes = encoded.cells, encoded.inputs.codes
     rows = np.random.default_rng(0).permutation(len(cells[0]))[:SAMPLE]
     groups = {column.name: pd.factorize(selector(values[rows], column)) for column, values in zip(columns, cells)}
     varied = [name for name, (_, values) in groups.items() if 1 < len(values) <= 300]
     fewest = sorted(varied, key=lambda name: len(groups[name][1]))[:SELECTORS]
-    sizes = {name: np.bincount(codes + 1)[1:] for name, (codes, _) in groups.items()}
+    sizes = {name: np.bincount(places + 1)[1:] for name, (places, _) in groups.items()}
 
     def share(name: str, faulty: np.ndarray, judged: np.ndarray) -> Share:
         overall, hit, usual_with = faulty.sum() / max(judged.sum(), 1), np.flatnonzero(faulty[rows]), {}
         for other in dict.fromkeys([name, *fewest]) if len(hit) else ():
-            codes, values = groups[other]
-            hits = np.bincount(codes[hit] + 1, minlength=len(values) + 1)[1:]
+            places, values = groups[other]
+            hits = np.bincount(places[hit] + 1, minlength=len(values) + 1)[1:]
             if (often := (sizes[other] >= FEWEST) & (hits > (overall + (1 - overall) / 4) * sizes[other])).any():
                 usual_with[other] = sorted(map(int, values[often]))
         run = np.diff(np.flatnonzero(~faulty), prepend=-1, append=len(faulty)).max() - 1
@@ -37,8 +40,16 @@ def learn_profile(cells: Sequence[np.ndarray], columns: Sequence[Column]) -> tup
         spread = _range(values, column) if column.kind in ("number", "date") else None
         # A level such as `NA` arrives blank when pandas has read the file.
         blank = share(column.name, np.isnan(values) | (values == column.blank_code), np.ones(len(values), bool))
-        profiles.append(Profile(blank, share(column.name, *strange_cells(values, spread)), spread))
+        strange = share(column.name, *strange_cells(values, spread))
+        if column.kind == "category" and column.coded and _are_often_new(codes[column.name]):
+            strange = Share(1.0, 0, {})
+        profiles.append(Profile(blank, strange, spread))
     return tuple(profiles)
+
+
+def _are_often_new(codes: np.ndarray) -> bool:
+    """As customers and orders are, with few rows each. Then a table of only new ones is no sign of a fault."""
+    return len(codes) < FEW_ROWS_EACH * len(pd.unique(codes))
 
 
 def with_reliance(

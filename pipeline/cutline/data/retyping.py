@@ -57,9 +57,9 @@ def each_column(work: Callable[[Column, pd.Series], T], columns: Sequence[Column
 
 
 def _read(column: Column, values: pd.Series) -> Any:
-    if column.kind == "category" and column.missing:
+    if column.kind in ("category", "text") and column.missing:
         return values.astype("str").mask(column.read(values) == "")
-    if column.kind == "category":
+    if column.kind in ("category", "text"):
         return values
     try:
         return column.codes(values) if column.kind == "boolean" else column.read(values)

@@ -1,6 +1,6 @@
 """Reading the training table, and taking out of it what would flatter a model: copies, entities and leaks."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -48,18 +48,13 @@ def screen_rows(rows: Dataset, settings: Settings) -> tuple[Dataset, str | None]
     """The rows with their copies and entities grouped, and the column that names the entities."""
     grouping = group_rows(rows, settings.keep)
     rows = grouping.apply(rows)
-    useless: set[str] = set()
-    notes: list[str] = []
+    useless = {}
     if not grouping.distinct.all():  # copies make an identifier look like a category
-        useless, notes = find_useless(rows.columns, rows.features[grouping.distinct], settings.keep)
-    features = set(rows.features) - useless
-    naming = [each.name for each in grouping.entities if not each.measures and each.name in features]
-    if naming:
-        notes.append(f"Left out (names an entity): {listing(naming)}.")
+        useless = find_useless(rows.columns, rows.features[grouping.distinct], settings.keep)
+    may_name = {column.name for column in rows.columns if column.kind != "text"} - useless.keys()
+    naming = [each.name for each in grouping.entities if not each.measures and each.name in may_name]
 
-    rows = rows.without({*useless, *naming})
-    rows = replace(rows, notes=(*rows.notes, *notes))[grouping.counted]
-    require_features(rows.columns, rows.notes[1:])
+    rows = rows.leaving_out(useless | dict.fromkeys(naming, "names an entity"))[grouping.counted]
     require_enough(rows.truth, 2 * settings.split.folds, "distinct ")
     entity = grouping.entities[0].name if grouping.entities else None
     return rows, entity
@@ -67,6 +62,7 @@ def screen_rows(rows: Dataset, settings: Settings) -> tuple[Dataset, str | None]
 
 def screen_columns(training: Dataset, settings: Settings, keep_leaks: bool = False) -> Screened:
     """Encode the rows and look for leaks. Whole leaks are left out."""
+    require_features(training.columns, training.all_notes[1:])
     columns = tuple(with_levels(column, training.features[column.name]) for column in training.columns)
     truth = with_kept_entities(training, settings.keep)
     earlier: list[Leak] = []
@@ -74,7 +70,7 @@ def screen_columns(training: Dataset, settings: Settings, keep_leaks: bool = Fal
     while True:  # leaving a column out can bring another pair of dates in
         stop_if_asked()
         encoded = encode(training.features, columns)
-        leaks = find_leaks(encoded.matrix, columns, truth, settings.keep, settings.split.time)
+        leaks = find_leaks(encoded.inputs, columns, truth, settings.keep, settings.split.time)
         whole = [leak for leak in leaks if leak.extent == "whole"]
         if keep_leaks or not whole:
             return Screened(encoded, columns, earlier + leaks, set(names))

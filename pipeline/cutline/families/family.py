@@ -8,7 +8,7 @@ import numpy as np
 
 from cutline.families.fold_steps import fold_steps
 from cutline.families.problem import Candidate, Problem
-from cutline.features import STEPS
+from cutline.features import ENCODERS, STEPS
 from cutline.runtime.learners import Learner
 from cutline.runtime.steps import Sample, Step
 
@@ -81,7 +81,8 @@ class Family:
 
     @property
     def step_parameters(self) -> list[str]:
-        return [*self.offers, *(name for kind in STEPS if kind.switch for name in (kind.switch, *kind.options))]
+        of_steps = [name for kind in STEPS if kind.switch for name in (kind.switch, *kind.options)]
+        return [*self.offers, *of_steps, *(kind.switch for kind in ENCODERS)]
 
     def model_params(self, params: Params) -> Params:
         """Without those of the steps."""

@@ -16,7 +16,7 @@ def fold_steps(
     """Each step is fitted on what the steps before it give."""
     steps: tuple[Step, ...] = ()
     for place, kind in enumerate(kinds):
-        depends_on_fold = any(each.reads_labels for each in kinds[: place + 1])
+        depends_on_fold = problem.encoders or any(each.reads_labels for each in kinds[: place + 1])
         key = (kind, fold if depends_on_fold else "every fold", steps_key(kinds[:place], params))
         fitted = problem.shared(key, partial(_fit, problem, kind, steps, fold))
         steps += (fitted.tuned(params, problem.seed),)
@@ -30,7 +30,9 @@ def steps_key(kinds: Sequence[type[Step]], params: Mapping[str, Any]) -> str:
 
 def _fit(problem: Problem, kind: type[Step], before: tuple[Step, ...], fold: int | None) -> Step:
     if not kind.reads_labels:
-        matrix = apply_steps(before, problem.matrix)
+        # What an encoder makes differs from fold to fold.
+        rows = problem.matrix(fold, problem.training_rows(fold)) if problem.encoders else problem.inputs.matrix
+        matrix = apply_steps(before, rows)
         return kind.fit(Sample(matrix, features_after(before, problem.features), problem.seed))
     negatives, positives = np.bincount(problem.truth.positive)
     rates = (kind.rows_per_class / negatives, kind.rows_per_class / positives)

@@ -35,7 +35,7 @@ class Trees(Family):
     def booster_params(self, problem: Problem, candidate: Candidate) -> Params:
         """With `size` among them."""
         params = problem.params(candidate)
-        width = problem.matrix.shape[1] + sum(kind.most_added(params) for kind in self.step_kinds(params))
+        width = len(problem.features) + sum(kind.most_added(params) for kind in self.step_kinds(params))
         bins = 256 if width <= 40 else 64 if width <= 500 else 32
         always = {"objective": LOGISTIC, "nthread": 1, "seed": problem.seed, "max_bin": bins, "verbosity": 0}
         return always | self.defaults | self.model_params(params)
@@ -85,6 +85,5 @@ def scored_rows(problem: Problem, fold: int, steps: tuple[Step, ...]) -> xgboost
 
 def _unused(given: Params) -> set[str]:
     params = {"objective": LOGISTIC, "nthread": 1} | given | {"validate_parameters": True}
-    with xgboost.config_context(verbosity=1):
-        rows = xgboost.QuantileDMatrix(*toy_table(), max_bin=params.get("max_bin"), nthread=1)
-        return said_to_be_unused(lambda: xgboost.Booster(params, [rows]).update(rows, 0)) & given.keys()
+    rows = xgboost.QuantileDMatrix(*toy_table(), max_bin=params.get("max_bin"), nthread=1)
+    return said_to_be_unused(lambda: xgboost.Booster(params, [rows]).update(rows, 0)) & given.keys()

@@ -2,11 +2,16 @@
 
 from pkgutil import resolve_name
 
+from ..runtime.encoders import Encoder
 from ..runtime.steps import Step
 
-# In the order in which they are applied.
+# In the order in which they are applied, except that encoders always come first.
 REGISTERED = (
+    "text:Text",
+    "codes:Codes",
     "pairs:Pairs",
     "dense:Dense",
 )
-STEPS: tuple[type[Step], ...] = tuple(resolve_name(f"{__name__}.{place}") for place in REGISTERED)
+KNOWN = tuple(resolve_name(f"{__name__}.{place}") for place in REGISTERED)
+ENCODERS: tuple[type[Encoder], ...] = tuple(kind for kind in KNOWN if issubclass(kind, Encoder))
+STEPS: tuple[type[Step], ...] = tuple(kind for kind in KNOWN if issubclass(kind, Step))

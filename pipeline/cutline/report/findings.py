@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from cutline.data.columns import MAX_LEVELS
 from cutline.data.findings import Findings, TestFileFindings
 from cutline.data.fresh import Fresh
 from cutline.data.labels import same_label
@@ -41,11 +40,6 @@ def warnings(found: Findings) -> list[str]:
         lines.append(
             f"The values of {name!r} repeat, so one entity's rows may be on both sides of the split. If the figures "
             "should be about new entities, name that column as split.group."
-        )
-    for name, share in found.many_valued.items():
-        lines.append(
-            f"Column {name!r} has more values than the {MAX_LEVELS} that a model keeps, so the "
-            f"{share:.0%} of rows with a rarer one are not told apart by it."
         )
     return lines + (_test_file(found.test_file) if found.test_file else [])
 
@@ -89,6 +83,8 @@ def _leak(found: Leak, left_out: bool) -> str:
         subject = f"Whether {'any of ' if several else ''}{names} is missing"
     elif found.way == "gap":
         subject = f"The time between {found.dates[0]!r} and {found.dates[1]!r}"
+    elif found.way in ("words", "length"):
+        subject = f"The {'wording' if found.way == 'words' else 'length'} of {names}"
     elif found.way != "value":
         subject += f" is {found.way} alone, and so"
 

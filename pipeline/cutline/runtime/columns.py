@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from .cells import BLANKS, BOOLEANS, MISSING, UnreadableValue, cast_text, each_value, key, parse_number
+from .hashes import MAX_CHARACTERS, hash_texts, joined, plain_signs
 from .kinds import Form, Kind
 from .levels import digest, has_answers, loosely
 from .spans import parse_span
@@ -35,11 +36,14 @@ class Column:
     levels: tuple[str, ...] = ()  # a digest of each category; that of a blank is ""
     aliases: tuple[str, ...] = ()  # the same for its loose spelling
     answers: bool = False  # a level says yes or no
+    coded: bool = False  # its values are also learned from as codes, however many there are
+    spelled: bool = False  # a text's runs of letters count besides its words
+    common_words: tuple[int, ...] = ()  # the buckets of a text's, of which nearly every cell has one
     label: str | int | None = None  # what the training frame called it, if not `name`
 
     @classmethod
     def from_saved(cls, saved: dict[str, Any]) -> "Column":
-        tuples: dict[str, Any] = {name: tuple(saved[name]) for name in ("missing", "levels", "aliases")}
+        tuples: dict[str, Any] = {name: tuple(saved[name]) for name in ("missing", "levels", "aliases", "common_words")}
         return cls(**saved | tuples)
 
     @property
@@ -59,7 +63,9 @@ class Column:
         return replace(self, levels=exact, aliases=loose, answers=answers)
 
     def read(self, values: pd.Series) -> np.ndarray:
-        """Floats, UTC moments or category keys."""
+        """Floats, UTC moments, category keys or plainly spelled texts."""
+        if self.kind == "text":
+            return each_value(values, self._text, object)
         if self.kind == "category":
             return each_value(values, self.level, object)
         if self.kind == "boolean":
@@ -83,6 +89,15 @@ class Column:
             return values.to_numpy(float, na_value=np.nan)
         return each_value(values, self._code if self.kind == "category" else self._truth, float)
 
+    def hashes(self, values: pd.Series) -> np.ndarray:
+        """A hash of each code, which the same code in another column does not share."""
+        if self.kind == "number":
+            numbers = self.read(values)
+            own = pd.util.hash_array(np.where(np.isnan(numbers), np.nan, numbers + 0.0))  # one NaN, and one zero
+        else:
+            own = hash_texts(each_value(values, self._spelling, object))
+        return joined(own, hash_texts([self.name]))
+
     def can_read(self, value: Any) -> bool:
         try:
             self._parse(value)
@@ -90,12 +105,20 @@ class Column:
             return False
         return True
 
+    def _text(self, value: Any) -> str:
+        text = self.level(plain_signs(value[:MAX_CHARACTERS]) if isinstance(value, str) else value)
+        return "" if text in MISSING else _encodable(text)
+
+    def _spelling(self, value: Any) -> str:
+        level = _encodable(self.level(value))
+        return level if _is_long_number(level) else loosely(level, self.answers)
+
     def _code(self, value: Any) -> float:
         if not (level := self.level(value)):
             return np.nan
         if (code := self._exact.get(digest(self.name, level))) is not None:
             return code
-        if len(level) > 15 and level.isdigit():  # as floats, two long codes would be one
+        if _is_long_number(level):
             return UNKNOWN
         loose = loosely(level, self.answers)
         return self._loose.get(digest(self.name, loose), UNKNOWN) if loose else np.nan
@@ -174,6 +197,16 @@ class Column:
     def _missing_moments(self) -> list[np.datetime64]:
         plain = replace(self, missing=())
         return [plain._parse(each) for each in self.missing if each not in MISSING and plain.can_read(each)]
+
+
+def _is_long_number(level: str) -> bool:
+    """As floats, two such codes would be one."""
+    return len(level) > 15 and level.isdigit()
+
+
+def _encodable(text: str) -> str:
+    """JSON can carry half of an emoji, which UTF-8 cannot."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def _iso_moments(values: pd.Series) -> np.ndarray | None:

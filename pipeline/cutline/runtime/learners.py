@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .odds import logit
-from .steps import Feature, Step, apply_steps
+from .steps import Feature, Step, apply_steps, load_fields, save_fields
 
 BATCH_CELLS, STEP_GROWTH = 4_000_000, 20
 
@@ -120,19 +120,13 @@ LEARNERS = (Boosted, Averaged, Linear, Estimator)
 
 
 def save_learner(learner: Learner, stem: Path) -> dict[str, Any]:
-    for place, step in enumerate(learner.steps):
-        arrays = {name: array for name, array in vars(step).items() if array is not None}
-        np.savez(f"{stem}_step_{place}.npz", allow_pickle=False, **arrays)
-    steps = [type(step).__name__ for step in learner.steps]
+    steps = [save_fields(step, Path(f"{stem}_step_{place}.npz")) for place, step in enumerate(learner.steps)]
     return {"learner": type(learner).__name__, "steps": steps} | learner.write(stem)
 
 
-def load_learner(stem: Path, saved: dict[str, Any], known_steps: Sequence[type[Step]]) -> Learner:
-    step_kinds = {kind.__name__: kind for kind in known_steps}
-    steps = []
-    for place, name in enumerate(saved["steps"]):
-        with np.load(f"{stem}_step_{place}.npz") as arrays:
-            steps.append(step_kinds[name](**arrays))
+def load_learner(stem: Path, saved: dict[str, Any], known: Sequence[type]) -> Learner:
+    """`known` holds the classes of its steps."""
+    steps = [load_fields(name, Path(f"{stem}_step_{place}.npz"), known) for place, name in enumerate(saved["steps"])]
     kind = next(each for each in LEARNERS if each.__name__ == saved["learner"])
     return kind(kind.read(stem, saved), tuple(steps))
 

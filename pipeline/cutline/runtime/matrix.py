@@ -6,16 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from .columns import UNKNOWN, Column
+from .encoders import Inputs
+from .hashes import word_buckets
 from .steps import Feature
 
 DATE_PARTS, PAIRED_DATES = 5, 5
 
 
 class Encoded(NamedTuple):
-    matrix: np.ndarray  # float32 numbers, category codes, parts of dates and the days between dates
-    cells: list[np.ndarray]  # each column's own number, day or code: NaN if blank, and UNKNOWN for a new category
+    inputs: Inputs  # its matrix has numbers, category codes, parts of dates, days between dates and lengths of texts
+    # Each column's own number, day or code: NaN if blank, and UNKNOWN for a new category or a text in unknown words.
+    cells: list[np.ndarray]
 
 
 def layout(columns: Sequence[Column]) -> list[Feature]:
@@ -29,11 +33,20 @@ def layout(columns: Sequence[Column]) -> list[Feature]:
 
 
 def encode(rows: pd.DataFrame, columns: Sequence[Column]) -> Encoded:
-    parts, days, cells = [], [], []
+    parts: list[np.ndarray] = []
+    days, cells, code_places, words = [], [], [], {}
     for column in columns:
         if column.kind in ("category", "boolean"):
             values = column.codes(rows[column.name])
+            if column.coded:
+                code_places.append(len(parts))
             parts.append(_known_codes(values, column))
+        elif column.kind == "text":
+            texts = column.read(rows[column.name])
+            words[column.name] = word_buckets(texts, column.spelled)
+            lengths = np.array([len(text) or np.nan for text in texts], float)
+            parts.append(lengths)
+            values = np.where(np.isnan(lengths), np.nan, _familiarity(words[column.name], column))
         elif column.kind == "date":
             values, *calendar = _date_parts(column.read(rows[column.name]))
             parts += [values, *calendar]
@@ -46,7 +59,14 @@ def encode(rows: pd.DataFrame, columns: Sequence[Column]) -> Encoded:
     with np.errstate(over="ignore"):
         matrix = np.array(parts, np.float32)
     matrix.clip(-1e30, 1e30, out=matrix)
-    return Encoded(np.ascontiguousarray(matrix.T), cells)
+    codes = {column.name: column.hashes(rows[column.name]) for column in columns if column.coded}
+    return Encoded(Inputs(np.ascontiguousarray(matrix.T), codes, words, code_places), cells)
+
+
+def _familiarity(words: sparse.csr_array, column: Column) -> np.ndarray:
+    """0 for a text that has one of the words that were common in training, and UNKNOWN for any other."""
+    common = words[:, np.array(column.common_words, int)]
+    return np.where(np.diff(common.indptr) > 0, 0, UNKNOWN)
 
 
 def _known_codes(codes: np.ndarray, column: Column) -> np.ndarray:

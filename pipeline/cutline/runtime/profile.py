@@ -46,8 +46,10 @@ class Profile:
         return cls(Share(**saved["blank"]), Share(**saved["strange"]), spread, saved["reliance"])
 
 
-def notes(cells: Sequence[np.ndarray], columns: Sequence[Column], profiles: Sequence[Profile]) -> np.ndarray:
-    """For each row, the cells that are unlike any in training."""
+def notes(
+    cells: Sequence[np.ndarray], columns: Sequence[Column], profiles: Sequence[Profile], known: dict[str, np.ndarray]
+) -> np.ndarray:
+    """For each row, the cells that are unlike any in training. A rare category may be `known` as a code."""
     found, empty = np.full(len(cells[0]), "", object), np.ones(len(cells[0]), bool)
     blanks = [np.isnan(values) for values in cells]
     for blank in blanks:
@@ -57,8 +59,8 @@ def notes(cells: Sequence[np.ndarray], columns: Sequence[Column], profiles: Sequ
         if profile.range:
             lowest, highest, nearest = profile.range.limits
             faults["out of range"] = (values < lowest) | (values > highest) | (np.abs(values) < nearest) & (values != 0)
-        elif profile.strange.rows < OPEN_ENDED:
-            faults["unknown value"] = values == UNKNOWN
+        elif profile.strange.rows < OPEN_ENDED and column.kind != "text":
+            faults["unknown value"] = (values == UNKNOWN) & ~known.get(column.name, np.False_)
         for fault, rows in faults.items():
             if rows.any():
                 said = f"{column.name}: {fault}"

@@ -1,7 +1,8 @@
 """What every feature step is: something learned from training rows that turns one matrix into another."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -64,6 +65,19 @@ class Step:
     def most_added(cls, params: Mapping[str, Any]) -> int:
         """How many columns it may add. Trees use fewer bins on a wide matrix."""
         return 0
+
+
+def save_fields(step: Any, file: Path) -> str:
+    """Gives the name by which `load_fields` finds the step's class."""
+    arrays = {field.name: getattr(step, field.name) for field in fields(step)}
+    np.savez(file, allow_pickle=False, **{name: array for name, array in arrays.items() if array is not None})
+    return type(step).__name__
+
+
+def load_fields(name: str, file: Path, known: Sequence[type]) -> Any:
+    kind = next(each for each in known if each.__name__ == name)
+    with np.load(file) as arrays:
+        return kind(**arrays)
 
 
 def apply_steps(steps: Sequence[Step], matrix: np.ndarray) -> np.ndarray:

@@ -17,6 +17,7 @@ from cutline.decision.figures import point_figures
 from cutline.decision.sweep import Sweep
 from cutline.families.forest import Forest, margins_by_size
 from cutline.families.problem import Candidate, Problem
+from cutline.features import ENCODERS
 from cutline.runtime.odds import calibrate, expit
 from cutline.runtime.rules import HALF
 from cutline.settings import FamilySettings
@@ -33,7 +34,8 @@ def with_inner_splits(problem: Problem, rows: Dataset) -> Problem:
         own = rows[fit]
         grow, tune = hold_out(own.truth, own.time, INNER_SHARE, problem.seed)
         inner.append((fit[grow], fit[tune]))
-    families = {"forest": FamilySettings(estimator=FOREST.estimator)}
+    switches = {kind.switch: True for kind in ENCODERS}
+    families = {"forest": FamilySettings(estimator=FOREST.estimator, fixed=switches)}
     return replace(problem, folds=[*problem.folds, *inner], families=families)
 
 
@@ -44,8 +46,11 @@ def draw_sizes(seed: int) -> list[int]:
 def grow_forests(problem: Problem, sizes: list[int], pool: Executor) -> Iterator[np.ndarray]:
     """For each fold, a column of margins for each size, all from one forest. The fits start at once."""
 
+    largest = Candidate("forest", {"n_estimators": max(sizes)})
+    problem = problem.for_candidate(largest)
+
     def margins(fold: int) -> np.ndarray:
-        forest = FOREST.fit(problem, Candidate("forest", {"n_estimators": max(sizes)}), fold).learner
+        forest = FOREST.fit(problem, largest, fold).learner
         return margins_by_size(forest, problem, fold)[:, np.array(sizes) - 1]
 
     return pool.map(margins, range(len(problem.folds)))

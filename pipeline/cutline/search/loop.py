@@ -26,7 +26,7 @@ def search(problem: Problem, settings: Settings, ranked_by: str, done: Sequence[
     trials: list[Trial] = []
     with start_workers(problem, settings.search) as submit:
         deadline = time.monotonic() + (settings.search.timeout or math.inf)
-        schedule = Schedule(settings, Proposer(settings, ranked_by), submit, earlier)
+        schedule = Schedule(settings, Proposer(settings, problem.families, ranked_by), submit, earlier)
         schedule.advance(trials)
         with watch as report:
             while schedule.running:
@@ -73,7 +73,7 @@ class Schedule:
 
     def advance(self, finished: list[Trial]) -> None:
         """Start every trial that can be proposed from the `finished` ones."""
-        starts = starting_points(self.settings.searched)
+        starts = starting_points(self.proposer.families)
         for number in range(self.asked, self.settings.trials):
             is_start = number < len(starts)
             needed = 0 if is_start else max(0, number - lag(number) + 1)

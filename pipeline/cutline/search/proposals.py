@@ -21,10 +21,21 @@ def starting_points(families: Mapping[str, FamilySettings]) -> list[Candidate]:
     return [start for turn in zip_longest(*own) for start in turn if start]
 
 
+def with_switches(family: FamilySettings, switches: list[str]) -> FamilySettings:
+    """The search turns these on and off, unless the settings say. The second start has them off, and the others on."""
+    free = [name for name in switches if name not in family.fixed and name not in family.space]
+    if not free:
+        return family
+    starts = [dict.fromkeys(free, place != 1) | start for place, start in enumerate(family.starts or [{}])]
+    space = family.space | {name: [True, False] for name in free}
+    return family.model_copy(update={"space": space, "starts": tuple(starts)})
+
+
 class Proposer:
     """A proposal depends only on the seed, its number and the trials told so far, so a resumed search repeats it."""
 
-    def __init__(self, settings: Settings, ranked_by: str) -> None:
+    def __init__(self, settings: Settings, families: Mapping[str, FamilySettings], ranked_by: str) -> None:
+        self.families = families
         self.settings = settings
         self.ranked_by = ranked_by
         self.study = optuna.create_study(direction="maximize")
@@ -32,7 +43,7 @@ class Proposer:
 
     def ask(self, number: int, known: Candidate | None) -> Candidate:
         """What is `known` already, of a starting point or of a trial that a resumed run has done, is not drawn."""
-        families, ratio = self.settings.searched, self.settings.search.undersample
+        families, ratio = self.families, self.settings.search.undersample
         seed = int(np.random.SeedSequence([self.settings.seed, number]).generate_state(1)[0])
         self.study.sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=3, group=True, constant_liar=False)
         if known:
@@ -56,7 +67,7 @@ class Proposer:
 
     def _as_optuna_params(self, known: Candidate) -> dict[str, Any]:
         params: dict[str, Any] = {"family": known.family}
-        for name, space in self.settings.searched[known.family].space.items():
+        for name, space in self.families[known.family].space.items():
             if name in known.params and _is_within(value := known.params[name], space):
                 params[f"{known.family}.{name}"] = space.index(value) if isinstance(space, list) else value
         if known.undersample is not None:

@@ -91,7 +91,7 @@ def run_trial(problem: Problem, number: int, candidate: Candidate, bar: Bar | No
 
 def _run(problem: Problem, number: int, candidate: Candidate, bar: Bar | None) -> Trial:
     family = family_of(problem.families[candidate.family].estimator)
-    stages = family.stages(problem, candidate)
+    stages = family.stages(problem.for_candidate(candidate), candidate)
 
     first, opening = next(stages), None
     truth = problem.truth[problem.folds[0][1]]

@@ -17,7 +17,7 @@ from cutline.store.packaging import FOLDER, TRAINING
 from cutline.store.runs import check_format
 
 # No fitted model is saved in a format of these packages' own.
-NEUTRAL = ("mlflow", "numpy", "pandas", "pyarrow", "python-dateutil", "skops")
+NEUTRAL = ("mlflow", "numpy", "pandas", "pyarrow", "python-dateutil", "scipy", "skops")
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from cutline.data.kinds import sample_of
 from cutline.data.preparation import Method
 from cutline.runtime.cells import MISSING, key
 from cutline.runtime.columns import Column
+from cutline.runtime.encoders import Inputs
 from cutline.runtime.kinds import Kind
 from cutline.runtime.learners import Averaged, Boosted, Estimator, Linear
 from cutline.runtime.matrix import Encoded
@@ -92,10 +93,10 @@ def upgrade_model(own: Any, code: ModuleType) -> Model:
 
     class OwnModel(Model):
         def read(self, rows: pd.DataFrame) -> Encoded:
-            return Encoded(code.encode(rows, own.columns), cells=[])
+            return Encoded(Inputs(code.encode(rows, own.columns)), cells=[])
 
-        def margin(self, matrix: np.ndarray) -> np.ndarray:
-            return own.margin(matrix)
+        def margin(self, inputs: Inputs, encoded: object = None) -> np.ndarray:
+            return own.margin(inputs.matrix)
 
         def calibrated(self, margin: np.ndarray) -> np.ndarray:
             return code.calibrate(margin, self.calibration)
@@ -120,8 +121,10 @@ def method_of(version: int) -> Method:
 
 
 def _guess(values: pd.Series, kind: Kind | None, missing: tuple[str, ...]) -> Column:
-    """In format 1, yes and no, spans and the rarer spellings of a date were categories, and 20240131 was a number."""
+    """In format 1, text, yes and no, spans and rarer spellings of a date were categories, and 20240131 a number."""
     column = replace(guess_column(values.rename(""), kind, missing), name=str(values.name), first_year=1969)
+    if column.kind == "text":
+        return Column(column.name, "category")
     texts = set(map(key, sample_of(values.dropna()).tolist())) - {*MISSING, *missing}
     if kind or values.dtype.kind in "bmM" or isinstance(values.dtype, pd.PeriodDtype) or not texts:
         return column
@@ -141,7 +144,7 @@ def _why_useless(column: Column, values: pd.Series) -> str | None:
     if column.kind == "category":
         sample = values.iloc[:: max(1, len(values) // 50_000)]
         many = len(set(column.read(sample)) - {""}) > max(100, 0.2 * len(sample))
-        return reason or ("identifier or free text" if named and many else None)
+        return reason or ("identifier" if named and many else None)
     present = values.dropna().to_numpy()
     if reason == "constant" or column.kind != "number":
         return reason

@@ -20,13 +20,13 @@ Code = dict[str, bytes]  # a package's files, by their paths in it
 PREFIX = "cutline_runtime_"
 SHIPPED = ("runtime", "features")
 ENTRY = b"""\
-from .features import STEPS
+from .features import KNOWN
 from .runtime.cells import UnreadableValue
 from .runtime.model import FORMAT, Model
 
 
 def load(folder):
-    return Model.load(folder, STEPS)
+    return Model.load(folder, KNOWN)
 """
 
 

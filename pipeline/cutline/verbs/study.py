@@ -9,6 +9,7 @@ import pandas as pd
 from cutline.caller import progress
 from cutline.config import given, given_to, resolve
 from cutline.data.checks import require_enough
+from cutline.data.codes import find_codes
 from cutline.data.dataset import Dataset, learn_dataset
 from cutline.data.findings import Findings, date_columns
 from cutline.data.roles import Roles
@@ -86,7 +87,7 @@ def study(
         run_id=run.id,
         metrics=metrics,
         sizes=sizes,
-        summary=[*rows.notes, *summary, *words.ui_hint(store.has_ui)],
+        summary=[*rows.all_notes, *summary, *words.ui_hint(store.has_ui)],
         links=store.links({"Plots": run_page(run.experiment_id, run.id, "/artifacts")}),
         warnings=warnings,
     )
@@ -99,9 +100,10 @@ def _prepare(data: Source, settings: Settings) -> tuple[Dataset, Problem, list[s
     rows = learn_dataset(table, roles, settings.positive, settings.read)
     require_enough(rows.truth, 2 * settings.split.folds)
     rows, entity = screen_rows(rows, settings)
+    rows = rows.with_codes(find_codes(rows, roles), settings.read)
     folds = make_folds(rows.truth, rows.time, settings.split.folds, settings.seed)
     usable = screen_columns(rows, settings)
-    found = Findings(roles, rows.notes, usable.leaks, usable.left_out, entity, date_columns(rows, roles))
-    features = layout(usable.columns)
-    problem = Problem(usable.encoded.matrix, features, rows.truth, folds, settings.objective, {}, settings.seed)
+    found = Findings(roles, rows.all_notes, usable.leaks, usable.left_out, entity, date_columns(rows, roles))
+    inputs, features = usable.encoded.inputs, layout(usable.columns)
+    problem = Problem(inputs, features, rows.truth, rows.time, folds, settings.objective, {}, settings.seed)
     return rows, with_inner_splits(problem, rows), findings.warnings(found), settings

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from cutline.data.preparation import Prepared
 from cutline.errors import listing
+from cutline.features.codes import Codes
 from cutline.fit import Fitted
 from cutline.report import findings, markdown, trials, words
 from cutline.report.account import Account
@@ -33,10 +34,12 @@ def summary(prepared: Prepared, fitted: Fitted, told: Account, ref: str) -> list
     names = defaultdict(list)
     for column in prepared.columns:
         names["duration or time of day" if column.holds_spans else column.kind].append(column.name)
+    uses_codes = any(isinstance(encoder, Codes) for encoder in fitted.model.encoders)
     return [
         f"Read {prepared.rows:,} rows with {prepared.positives:,} positives.",
         *told.notes,
         *(f"Read as {kind}: {listing(names[kind], 20)}." for kind in sorted(names)),
+        *([f"Also read as codes: {listing(prepared.inputs.codes, 20)}."] if uses_codes else []),
         "",
         _winner(fitted),
         *words.summary(fitted.performance),
