@@ -1,6 +1,7 @@
 """Test F-beta with default settings, and how far the winner's own estimate is from it.
 
 python -m benchmarks.quality --tables FOLDER [--peers FILE --peer NAME] [--splits N] [--seeds N] [--betas B ...]
+                             [--only NAME ...] [--time NAME=COLUMN ...]
 
 The first split is the folder's own, and the others deal its rows anew. The first seed on it is the default.
 The peers' file is a CSV with the columns tool, table, beta, test_fbeta and test_ap, for the folder's own split.
@@ -24,13 +25,13 @@ from cutline.data.preparation import prepare
 from cutline.fit import Fitted, fit
 
 
-def score(name: str, files: tuple[Path, Path], beta: float, split: int, repeat: int) -> dict:
+def score(name: str, files: tuple[Path, Path], time: str | None, beta: float, split: int, repeat: int) -> dict:
     train, test = map(pd.read_parquet, files)
     if split:
         rows = pd.concat([train, test], ignore_index=True)
         train, test = train_test_split(rows, train_size=len(train), stratify=rows["label"], random_state=100 + split)
     chosen = {"target": "label", "positive": "1", "beta": beta, "seed": split + 1000 * repeat, "search.jobs": 1}
-    settings = resolve(given(None, chosen))
+    settings = resolve(given(None, chosen | {"split.time": time}))
     fitted = fit(prepare(settings, train, test), settings)
     assert isinstance(fitted, Fitted)
     probability = fitted.scored.test.probability
@@ -53,9 +54,14 @@ if __name__ == "__main__":
     parser.add_argument("--splits", type=int, default=1)
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--betas", type=float, nargs="+", default=[0.1, 0.5, 1, 2])
+    parser.add_argument("--only", nargs="+")
+    parser.add_argument("--time", nargs="+", default=[], help="tables to split by a column of times")
     options = parser.parse_args()
-    cases = product(pairs(options.tables).items(), options.betas, range(options.splits), range(options.seeds))
-    jobs = [(*table, *rest) for table, *rest in cases]
+    cases = product(
+        pairs(options.tables, options.only).items(), options.betas, range(options.splits), range(options.seeds)
+    )
+    times = dict(each.split("=", 1) for each in options.time)
+    jobs = [(name, files, times.get(name), *rest) for (name, files), *rest in cases]
     with ProcessPoolExecutor() as pool:
         scores = pd.DataFrame(pool.map(score, *zip(*jobs)))
     figures = ["test_fbeta", "test_ap"]

@@ -1,6 +1,6 @@
 """How time and memory grow with rows, trials and columns, and what a trial costs the driver.
 
-python -m benchmarks.sizes [rows] [trials] [columns] [predict] [driver]
+python -m benchmarks.sizes [rows] [trials] [columns] [text] [codes] [predict] [driver]
 """
 
 import os
@@ -8,10 +8,11 @@ import sys
 import tempfile
 import time
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from benchmarks.tables import simulated
+from benchmarks.tables import simulated, with_codes, with_text
 from benchmarks.timing import Cost, process
 
 
@@ -20,9 +21,13 @@ def show(name: str, cost: Cost) -> None:
 
 
 def train(rows: int, columns: int = 30, trials: int = 30) -> None:
-    simulated(rows, columns).to_parquet("table.parquet")
+    train_on(simulated(rows, columns), f"{rows:,} rows, {columns:,} columns, {trials} trials", trials)
+
+
+def train_on(table: pd.DataFrame, name: str, trials: int = 30) -> None:
+    table.to_parquet("table.parquet")
     cost = process("cutline", "train", "--data", "table.parquet", "--target", "label", "--trials", trials, cwd=".")
-    show(f"train {rows:,} rows, {columns:,} columns, {trials} trials", cost)
+    show(f"train {name}", cost)
 
 
 def rows() -> None:
@@ -38,6 +43,17 @@ def trials() -> None:
 def columns() -> None:
     train(5000, 200)
     train(5000, 2000)
+
+
+def text() -> None:
+    long = with_text(5000, 20)
+    long.loc[:19, "remark"] += " and on" * 140_000
+    train_on(long, "5,000 rows with twenty texts of 1 MB")
+    train_on(with_text(1_000_000, 20), "1,000,000 rows with a text of 20 words")
+
+
+def codes() -> None:
+    train_on(with_codes(2_000_000, 1_000_000), "2,000,000 rows with 1,000,000 codes")
 
 
 def predict() -> None:
@@ -76,5 +92,5 @@ def driver() -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for name in sys.argv[1:] or ["rows", "trials", "columns", "predict", "driver"]:
+        for name in sys.argv[1:] or ["rows", "trials", "columns", "text", "codes", "predict", "driver"]:
             globals()[name]()

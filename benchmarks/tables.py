@@ -4,6 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 
 def pairs(folder: Path, only: list[str] | None = None) -> dict[str, tuple[Path, Path]]:
@@ -29,3 +31,21 @@ def simulated(rows: int, columns: int = 30, seed: int = 0) -> pd.DataFrame:
     for place, column in enumerate(codes.T):
         table[f"c{place}"] = pd.Series([f"level {each}" for each in range(60)]).take(column).array
     return table.assign(label=(random.random(rows) < 1 / (1 + np.exp(4 - odds))).astype(int))
+
+
+def with_codes(rows: int, codes: int, seed: int = 0) -> pd.DataFrame:
+    """`simulated`, with so many merchants, each of which appears. One in twenty has far more positives."""
+    random, table = np.random.default_rng(seed), simulated(rows, 12, seed)
+    merchant = random.permutation(np.arange(rows) % codes)
+    risky = (merchant % 20 == 0) & (random.random(rows) < 0.6)
+    return table.assign(merchant=np.strings.add("M", merchant.astype(str)), label=table["label"] | risky)
+
+
+def with_text(rows: int, words: int, seed: int = 0) -> pd.DataFrame:
+    """`simulated`, with remarks of so many words out of 50,000. Positives use some of them more."""
+    random, table = np.random.default_rng(seed), simulated(rows, 12, seed)
+    vocabulary = pa.array(["".join(letters) for letters in random.choice(list("abcdefghiklmnoprstu"), (50_000, 6))])
+    drawn = (50_000 ** random.random((rows, words), np.float32)).astype(np.int32) - 1
+    drawn[:, 0] = np.where((table["label"] == 1) & (random.random(rows) < 0.5), 500 + drawn[:, 1] % 50, drawn[:, 0])
+    remarks = pa.FixedSizeListArray.from_arrays(vocabulary.take(drawn.ravel()), words).cast(pa.list_(pa.string()))
+    return table.assign(remark=pc.binary_join(remarks, " ").to_pandas())

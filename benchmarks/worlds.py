@@ -32,6 +32,12 @@ def weighted(size: int, random: np.random.Generator) -> pd.DataFrame:
     return rows.assign(w=np.exp(0.8 * random.normal(size=size) - 0.4 * rows["a"]))
 
 
+def merchants(size: int, random: np.random.Generator) -> pd.DataFrame:
+    """300 codes, some common and most rare, each with an effect of its own."""
+    codes = (300 * random.random(size) ** 2).astype(int)
+    return plain(size, random).assign(merchant=np.strings.add("M", codes.astype(str)))
+
+
 def oversampled(table: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
     return pd.concat([table, table[table["label"] == 1]])
 
@@ -81,7 +87,10 @@ class World:
 def _odds(rows: pd.DataFrame) -> np.ndarray:
     """Log odds, up to a constant. No family fits them exactly."""
     a, b, c = (rows[name].to_numpy() for name in "abc")
-    return 2 * a - 1.2 * b + 0.6 * b * c + np.sin(2 * c)
+    odds = 2 * a - 1.2 * b + 0.6 * b * c + np.sin(2 * c)
+    if "merchant" in rows:
+        odds += np.random.default_rng(0).normal(0, 1.5, 300)[rows["merchant"].str[1:].astype(int)]
+    return odds
 
 
 FLOORS = {"precision": 0.7, "recall": 0.8}
@@ -93,4 +102,5 @@ WORLDS = {
     "entities": World(0.1, 2500, FLOORS, saved_as=monthly),
     "ties": World(0.1, 2500, FLOORS | {"precision": 0.45}, rows=narrow),
     "weights": World(0.1, 2500, FLOORS | {"precision": 0.5}, rows=weighted, settings={"weight": "w"}),
+    "codes": World(0.1, 2500, FLOORS, rows=merchants),
 }
