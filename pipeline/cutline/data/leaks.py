@@ -143,8 +143,9 @@ class _Probe:
     def examine_words(self, words: sparse.csr_array) -> Leak | None:
         """Honest text may tell nearly all, through many words. A note on the outcome tells it in a few."""
         positive, sampled = self.truth.positive, self._sampled
-        buckets = np.unique(words[self._sample].indices)
-        rows = words[self._sample][:, buckets]
+        rows = words[self._sample]
+        buckets = np.unique(rows.indices)
+        rows = rows[:, buckets]
         hits, misses = (sampled.weights * sampled.positive) @ rows, (sampled.weights * ~sampled.positive) @ rows
         lead = np.abs(hits / positive.sum() - misses / (~positive).sum())
         if (auc := (1 + lead.max()) / 2) >= TELLING_AUC:
